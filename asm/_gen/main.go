@@ -1,0 +1,15 @@
+// Command _gen writes the AVX2 routines of package asm. Run it with "go generate ./asm".
+package main
+
+import "github.com/mmcloughlin/avo/build"
+
+func main() {
+	build.ConstraintExpr("amd64,!purego")
+	gap()
+	fill()
+	firstFit()
+	add()
+	bounds()
+	cost()
+	build.Generate()
+}

@@ -1,0 +1,165 @@
+package asm
+
+import (
+	"errors"
+	"flag"
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+// TestMain fixes the seed. The flags -rapid.seed and -rapid.checks override these values.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000")); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+const guard = -0x5a5a5a5a
+
+// guarded copies values to a random alignment, with junk in the room that may be used and guards past it.
+func guarded(t *rapid.T, values []int32, room int) (copied []int32, intact func() bool) {
+	offset := rapid.IntRange(1, 8).Draw(t, "offset")
+	junk := rapid.SampledFrom([]int32{0, -1, 7, math.MaxInt32, math.MinInt32}).Draw(t, "junk")
+	past := offset + len(values) + room
+	all := slices.Repeat([]int32{guard}, past+16)
+	copy(all[offset:past], slices.Concat(values, slices.Repeat([]int32{junk}, room)))
+	return all[offset : offset+len(values) : past], func() bool {
+		return !slices.ContainsFunc(slices.Concat(all[:offset], all[past:]), func(v int32) bool { return v != guard })
+	}
+}
+
+func ints(t *rapid.T, n int, least, most int32) []int32 {
+	return rapid.SliceOfN(rapid.Int32Range(least, most), n, n).Draw(t, "values")
+}
+
+// drawSteps makes a step function that may open with a long full stretch, and also returns it second by second.
+func drawSteps(t *rapid.T) (end, free, seconds []int32) {
+	n := rapid.IntRange(1, 120).Draw(t, "steps")
+	end, free = ints(t, n+1, 1, 4), ints(t, n+1, 0, 8)
+	clear(free[:rapid.IntRange(0, n).Draw(t, "full")])
+	seconds = make([]int32, end[0])
+	for i := 1; i <= n; i++ {
+		seconds = append(seconds, slices.Repeat(free[i:i+1], int(end[i]))...)
+		end[i] += end[i-1]
+	}
+	return end, free, seconds
+}
+
+func gapBySecond(seconds []int32, procs, duration, from int32) int32 {
+	for start := from; int(start+duration) <= len(seconds); start++ {
+		if slices.Min(seconds[start:start+duration]) >= procs {
+			return start
+		}
+	}
+	return NoGap
+}
+
+func TestGapIsTheEarliest(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		end, free, seconds := drawSteps(t)
+		procs, duration := rapid.Int32Range(1, 8).Draw(t, "procs"), rapid.Int32Range(1, 12).Draw(t, "duration")
+		from := rapid.Int32Range(end[0], end[len(end)-1]).Draw(t, "from")
+		end, _ = guarded(t, end, Slack)
+		free, _ = guarded(t, free, Slack)
+		for _, mode := range []Mode{Fastest, Plain} {
+			if got, want := mode.Gap(end, free, procs, duration, from), gapBySecond(seconds, procs, duration, from); got != want {
+				t.Fatalf("%v: gap at %d, want %d", mode, got, want)
+			}
+		}
+	})
+}
+
+func TestFillBooksEachEarliestGap(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		end, free, seconds := drawSteps(t)
+		n := rapid.IntRange(0, 40).Draw(t, "jobs")
+		procs, durations, latest := ints(t, n, 1, 3), ints(t, n, 1, 5), slices.Repeat([]int32{math.MaxInt32}, n)
+		if n > 0 {
+			latest[rapid.IntRange(0, n-1).Draw(t, "hurried")] = rapid.Int32Range(0, 400).Draw(t, "latest")
+		}
+		var want []int32
+		for job := range n {
+			start := gapBySecond(seconds, procs[job], durations[job], end[0])
+			if start == NoGap || start > latest[job] {
+				break
+			}
+			want = append(want, start)
+			addPlain(seconds[start:start+durations[job]], -procs[job])
+		}
+		for _, mode := range []Mode{Fastest, Plain} {
+			end, endIntact := guarded(t, end, n+Slack)
+			free, freeIntact := guarded(t, free, n+Slack)
+			starts := make([]int32, n)
+			steps, placed := mode.Fill(end, free, procs, durations, latest, starts)
+			if !slices.Equal(starts[:placed], want) || !endIntact() || !freeIntact() {
+				t.Fatalf("%v: starts %v, want %v; guards intact: %v %v", mode, starts[:placed], want, endIntact(), freeIntact())
+			}
+			end, free = end[:steps], free[:steps]
+			left := make([]int32, end[0])
+			for i := 1; i < steps; i++ {
+				if end[i] <= end[i-1] {
+					t.Fatalf("%v: the ends do not rise: %v", mode, end)
+				}
+				left = append(left, slices.Repeat(free[i:i+1], int(end[i]-end[i-1]))...)
+			}
+			if !slices.Equal(left, seconds) {
+				t.Fatalf("%v: free processors %v, want %v", mode, left, seconds)
+			}
+		}
+	})
+}
+
+func TestFirstFitEqualsItsTwin(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n, hole := rapid.IntRange(0, 40).Draw(t, "jobs"), ints(t, 3, 0, 12)
+		procs, _ := guarded(t, ints(t, n, 5, 99), 0)
+		durations, _ := guarded(t, ints(t, n, 5, 99), 0)
+		got, want := Fastest.FirstFit(procs, durations, hole[0], hole[1], hole[2]), Plain.FirstFit(procs, durations, hole[0], hole[1], hole[2])
+		if got != want {
+			t.Fatalf("first fit %d, want %d", got, want)
+		}
+	})
+}
+
+func TestAddAndBoundsStayInTheSlice(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values, amount := ints(t, rapid.IntRange(1, 40).Draw(t, "n"), -99, 99), rapid.Int32Range(-200, 200).Draw(t, "amount")
+		for _, mode := range []Mode{Fastest, Plain} {
+			got, intact := guarded(t, values, 0)
+			mode.Add(got, amount)
+			least, most := mode.Bounds(got)
+			added := slices.EqualFunc(got, values, func(sum, value int32) bool { return sum == value+amount })
+			if !added || !intact() || least != slices.Min(got) || most != slices.Max(got) {
+				t.Fatalf("%v: %v with bounds %d and %d, from %v", mode, got, least, most, values)
+			}
+		}
+	})
+}
+
+func TestCostEqualsItsTwinToTheBit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.IntRange(0, 40).Draw(t, "jobs")
+		floats := func(n int, most float32) []float32 {
+			return rapid.SliceOfN(rapid.Float32Range(0, most), n, n).Draw(t, "floats")
+		}
+		curve := Curve{Now: 1000, Pace: floats(1, 1)[0], Tail: floats(1, 1e-3)[0]}
+		starts, ages, weights := ints(t, n, 1000, math.MaxInt32), floats(n, 1e6), floats(n, 1e6)
+		if got, want := Fastest.Cost(starts, ages, weights, &curve), Plain.Cost(starts, ages, weights, &curve); got != want {
+			t.Fatalf("cost %d, want %d", got, want)
+		}
+	})
+}
+
+func TestCostOfOneJob(t *testing.T) {
+	// A delay of 100 at weight 3 costs 300. The wait is 150 + 100/2 = 200, and costs 200 × 2⁴, or more than the cap.
+	for tail, want := range map[float32]int64{0: 300, 0.01: 300 + 3200, 1e30: MaxCost} {
+		curve := Curve{Now: 20, Pace: 0.5, Tail: tail}
+		if got := Fastest.Cost([]int32{120}, []float32{150}, []float32{3}, &curve); got != want {
+			t.Errorf("tail %v: cost %d, want %d", tail, got, want)
+		}
+	}
+}

@@ -1,0 +1,15 @@
+//go:build !amd64 || purego
+
+package asm
+
+const hasAVX2 = false
+
+// The vector routines are named in dead branches, so the names must exist.
+var (
+	gapAVX2      = gapPlain
+	fillAVX2     = fillPlain
+	firstFitAVX2 = firstFitPlain
+	addAVX2      = addPlain
+	boundsAVX2   = boundsPlain
+	costAVX2     = costPlain
+)

@@ -1,0 +1,53 @@
+package asm
+
+// FirstFit returns the index of the first job that is at most narrow processors wide,
+// or at most wide processors wide and short seconds long. It returns len(procs) if there is none.
+func (m Mode) FirstFit(procs, durations []int32, narrow, wide, short int32) int {
+	durations = durations[:len(procs)]
+	if m.vector() {
+		return firstFitAVX2(procs, durations, narrow, wide, short)
+	}
+	return firstFitPlain(procs, durations, narrow, wide, short)
+}
+
+func firstFitPlain(procs, durations []int32, narrow, wide, short int32) int {
+	durations = durations[:len(procs)]
+	for i, width := range procs {
+		if width <= narrow || width <= wide && durations[i] <= short {
+			return i
+		}
+	}
+	return len(procs)
+}
+
+// Add adds amount to every value.
+func (m Mode) Add(values []int32, amount int32) {
+	if m.vector() {
+		addAVX2(values, amount)
+	} else {
+		addPlain(values, amount)
+	}
+}
+
+func addPlain(values []int32, amount int32) {
+	for i := range values {
+		values[i] += amount
+	}
+}
+
+// Bounds returns the least and the greatest of one or more values.
+func (m Mode) Bounds(values []int32) (least, most int32) {
+	_ = values[0]
+	if m.vector() {
+		return boundsAVX2(values)
+	}
+	return boundsPlain(values)
+}
+
+func boundsPlain(values []int32) (least, most int32) {
+	least, most = values[0], values[0]
+	for _, value := range values {
+		least, most = min(least, value), max(most, value)
+	}
+	return least, most
+}

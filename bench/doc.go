@@ -1,0 +1,3 @@
+// Package bench holds the tests and benchmarks that span the whole product. The packages below it measure:
+// sim replays a workload, workload generates one, and reference is the plain code that the fast code is held to.
+package bench

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/docker/go-units"
+	"github.com/spf13/pflag"
+
+	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/kernel/cpu"
+	"github.com/gridsched/gridsched/search"
+)
+
+// oneOf adds a flag that takes one of the choices, in any letter case.
+func oneOf(flags *pflag.FlagSet, name, usage string, choices []string, set func(choice string)) {
+	flags.Func(name, usage, func(value string) error {
+		value, err := choose(value, choices)
+		if err == nil {
+			set(value)
+		}
+		return err
+	})
+}
+
+func choose(value string, choices []string) (string, error) {
+	if choice := strings.ToLower(strings.TrimSpace(value)); slices.Contains(choices, choice) {
+		return choice, nil
+	}
+	return "", fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
+}
+
+// between adds a flag that takes a whole number within bounds.
+func between(flags *pflag.FlagSet, name, usage string, least, most int64, set func(int64)) {
+	flags.Func(name, usage, func(text string) error {
+		value, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || value < least || value > most {
+			return fmt.Errorf("give a whole number from %d to %d", least, most)
+		}
+		set(value)
+		return nil
+	})
+}
+
+type tuningFlags struct{ cpu.Tuning }
+
+func (t *tuningFlags) register(flags *pflag.FlagSet) {
+	const maxWorkers = 1 << 16
+	between(flags, "workers", "use `N` cores (default: all usable)", 1, maxWorkers, func(n int64) { t.Workers = int(n) })
+	oneOf(flags, "simd", "`on|off`; off runs the plain Go twins, with the same results", []string{"on", "auto", "off"}, func(choice string) {
+		if t.SIMD = asm.Fastest; choice == "off" {
+			t.SIMD = asm.Plain
+		}
+	})
+	flags.Func("l2", "tile for a cache of this `SIZE`, such as 512KiB (default: as detected)", func(text string) error {
+		size, err := units.RAMInBytes(text)
+		if err != nil || size < 1 || size > units.GiB {
+			return errors.New("give a size up to 1GiB, such as 512KiB")
+		}
+		t.L2 = int(size)
+		return nil
+	})
+}
+
+// searchFlags are those of every command that searches.
+type searchFlags struct {
+	budget search.Budget
+	seed   uint64
+}
+
+func (s *searchFlags) register(flags *pflag.FlagSet, iterations string) {
+	flags.Uint64Var(&s.seed, "seed", 1, "seed of the search")
+	between(flags, "iterations", iterations, 0, 1<<60, func(n int64) {
+		if s.budget.Iterations = n; n == 0 {
+			s.budget.Iterations = search.NoIterations
+		}
+	})
+	flags.Func("time", "search until this `DURATION`, such as 10s, has passed since the command began", func(text string) (err error) {
+		if s.budget.Time, err = time.ParseDuration(text); err != nil || s.budget.Time <= 0 {
+			return errors.New("give a positive duration with a unit, such as 10s")
+		}
+		return nil
+	})
+}
+
+// options returns the search's settings, less the time that has passed and that must be kept for the work to follow.
+func (s *searchFlags) options(a *app, keep time.Duration) search.Options {
+	options := search.Options{Budget: s.budget, Seed: s.seed, Tuning: a.tuning.Tuning}
+	if options.Time > 0 {
+		options.Time = max(1, options.Time-time.Since(a.began)-keep)
+	}
+	return options
+}

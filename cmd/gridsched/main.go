@@ -1,0 +1,83 @@
+// Command gridsched replays batch workloads under scheduling policies and compares the results.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"runtime/pprof"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func main() { os.Exit(run()) }
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+// app holds what all commands share.
+type app struct {
+	began   time.Time
+	json    bool
+	tuning  tuningFlags
+	profile profileFlags
+	running bool // the command line has been parsed
+}
+
+func run() int {
+	// The first Ctrl-C ends the search, and a second ends the program.
+	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt)
+	context.AfterFunc(ctx, restore)
+
+	a := &app{began: time.Now()}
+	command, err := a.root().ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "gridsched:", err)
+	if _, misused := errors.AsType[usageError](err); misused || !a.running {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
+		return 2
+	}
+	return 1
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use: "gridsched", Short: "Replay batch workloads and compare scheduling policies",
+		Example: "  gridsched generate | gridsched replay -",
+		Version: "(unknown)", SilenceErrors: true, SilenceUsage: true,
+	}
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		root.Version = build.Main.Version
+	}
+	flags := root.PersistentFlags()
+	flags.BoolVar(&a.json, "json", false, "print one JSON object per result instead of a table")
+	a.tuning.register(flags)
+	a.profile.register(flags)
+	root.AddCommand(a.replayCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand())
+	return root
+}
+
+// action runs a command's work under the profile that was asked for.
+func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		a.running = true
+		stop, err := a.profile.start()
+		if err != nil {
+			return err
+		}
+		defer stop()
+		return work(command.Context(), args)
+	}
+}
+
+// phase labels the profile samples of work, and of the goroutines that it starts.
+func phase(ctx context.Context, name string, work func() error) (err error) {
+	pprof.Do(ctx, pprof.Labels("phase", name), func(context.Context) { err = work() })
+	return err
+}

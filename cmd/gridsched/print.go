@@ -1,0 +1,98 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/format/swf"
+)
+
+// comparison is one policy's line of output.
+type comparison struct {
+	Policy string `json:"policy"`
+	batch.Metrics
+	Skipped int       `json:"skipped"`
+	Notes   swf.Notes `json:"notes"`
+	Seconds float64   `json:"seconds,omitempty"` // of the simulation; a checked file has none
+}
+
+func (a *app) printComparison(problem *batch.Problem, notes swf.Notes, rows []comparison) error {
+	if a.json {
+		for _, row := range rows {
+			row.Skipped, row.Notes = notes.Skipped(), notes
+			if err := json.NewEncoder(os.Stdout).Encode(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	t := newTable()
+	t.AppendHeader(table.Row{"policy", "mean wait", "p99 wait", "longest wait", "slowdown", "utilization", "fairness", "seconds"})
+	for _, row := range rows {
+		t.AppendRow(table.Row{
+			strings.Trim(strconv.Quote(row.Policy), `"`), // a checked file may name a policy with control characters
+			clock(int64(row.MeanWait + 0.5)), clock(row.P99Wait), clock(row.MaxWait), fmt.Sprintf("%.1f", row.MeanBoundedSlowdown),
+			fmt.Sprintf("%.1f%%", 100*row.Utilization), fmt.Sprintf("%.2f", row.Fairness), fmt.Sprintf("%.3f", row.Seconds),
+		})
+	}
+	var columns []table.ColumnConfig
+	for number := 2; number <= 8; number++ {
+		columns = append(columns, table.ColumnConfig{
+			Number: number, Align: text.AlignRight, AlignHeader: text.AlignRight, Hidden: number == 8 && rows[0].Seconds == 0,
+		})
+	}
+	t.SetColumnConfigs(columns)
+	_, err := fmt.Printf("%d jobs on %d processors; waits are hours:minutes:seconds\n%s\n", problem.Jobs.Len(), problem.Clusters.Procs(), t.Render())
+	return err
+}
+
+func newTable() table.Writer {
+	t := table.NewWriter()
+	t.Style().Options = table.OptionsNoBordersAndSeparators
+	t.Style().Format.Header = text.FormatDefault
+	t.SuppressTrailingSpaces()
+	return t
+}
+
+func clock(seconds int64) string {
+	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
+}
+
+// progress is a bar on standard error if that is a terminal, and otherwise nothing.
+type progress struct{ bar *progressbar.ProgressBar }
+
+func newProgress(total int) progress {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return progress{}
+	}
+	return progress{progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))}
+}
+
+// part returns the function to which one goroutine reports how much it has done in all.
+func (p progress) part() func(done int) {
+	if p.bar == nil {
+		return nil
+	}
+	reported := 0
+	return func(done int) {
+		_ = p.bar.Add(done - reported) // a bar that cannot be drawn is no reason to stop
+		reported = done
+	}
+}
+
+func (p progress) close() {
+	if p.bar != nil {
+		_ = p.bar.Finish()
+	}
+}

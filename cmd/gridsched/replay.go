@@ -1,0 +1,167 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"runtime/pprof"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gridsched/gridsched/bench/sim"
+	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/format/result"
+	"github.com/gridsched/gridsched/search/planner"
+	"github.com/gridsched/gridsched/search/policy"
+)
+
+type replay struct {
+	*app
+	trace     traceFlags
+	search    searchFlags
+	policies  []string
+	grace     time.Duration
+	objective planner.Objective
+	out       string
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	defaults := planner.DefaultOptions()
+	r := &replay{app: a, objective: defaults.Objective}
+	command := &cobra.Command{
+		Use: "replay TRACE", Short: "Replay an SWF trace under several policies and compare them", Args: cobra.ExactArgs(1),
+		Example: "  gridsched replay trace.swf.gz --policy easy,tabu --grace 24h --out jobs.csv",
+		RunE:    a.action(func(ctx context.Context, args []string) error { return r.run(ctx, args[0]) }),
+	}
+	r.trace.register(command)
+	flags := command.Flags()
+	r.search.register(flags, "moves that tabu tries in each scheduling pass (default: `N` follows the queue)")
+	flags.StringSliceVar(&r.policies, "policy", []string{"fcfs", "easy", "conservative", "tabu"}, "any of "+strings.Join(policy.Names(), ", "))
+	flags.DurationVar(&r.grace, "grace", time.Duration(defaults.Grace)*time.Second, "the wait that tabu may impose on any job")
+	flags.Func("objective", "tabu's weights, as `NAME=VALUE,...`: wait, slowdown, width, tail", r.setWeights)
+	flags.StringVar(&r.out, "out", "", "write every job's start and end to a CSV `FILE`")
+	return command
+}
+
+func (r *replay) setWeights(text string) error {
+	o := &r.objective
+	weights := map[string]*float64{"wait": &o.Wait, "slowdown": &o.Slowdown, "width": &o.Width, "tail": &o.Tail}
+	for pair := range strings.SplitSeq(text, ",") {
+		name, value, _ := strings.Cut(pair, "=")
+		name, err := choose(name, slices.Sorted(maps.Keys(weights)))
+		if err != nil {
+			return err
+		}
+		if *weights[name], err = strconv.ParseFloat(strings.TrimSpace(value), 64); err != nil {
+			return fmt.Errorf("give %s a number, as in %s=1", name, name)
+		}
+	}
+	return o.Validate()
+}
+
+func (r *replay) checkFlags() error {
+	var names []string
+	for _, name := range r.policies {
+		name, err := choose(name, policy.Names())
+		if err != nil {
+			return fmt.Errorf("--policy: %w", err)
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	switch r.policies = names; {
+	case len(names) == 0:
+		return fmt.Errorf("--policy is empty; choose from %s", strings.Join(policy.Names(), ", "))
+	case r.grace < 0 || r.grace > batch.MaxDuration*time.Second:
+		return errors.New("--grace must be from 0 to ten years")
+	case r.json && r.out == standardStream:
+		return errors.New("--json and --out - both write to standard output; give --out a file")
+	}
+	return nil
+}
+
+func (r *replay) run(ctx context.Context, path string) error {
+	if err := r.checkFlags(); err != nil {
+		return usageError{err}
+	}
+	if err := checkOutput(r.out, path, r.trace.clustersPath); err != nil {
+		return err
+	}
+	problem, notes, err := r.trace.read(ctx, path)
+	if err != nil {
+		return err
+	}
+	runs, rows, err := r.runAll(ctx, problem)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if r.out != "" {
+		write := func(w io.Writer) error { return result.Write(w, problem, runs) }
+		if err := phase(ctx, "write", func() error { return writeFile(r.out, write) }); err != nil || r.out == standardStream {
+			return err
+		}
+	}
+	return r.printComparison(problem, notes, rows)
+}
+
+// runAll replays the policies side by side, one to a worker.
+func (r *replay) runAll(ctx context.Context, problem *batch.Problem) ([]result.Run, []comparison, error) {
+	runs, rows := make([]result.Run, len(r.policies)), make([]comparison, len(r.policies))
+	bar := newProgress(len(r.policies) * problem.Jobs.Len())
+	defer bar.close()
+
+	// Ctrl-C reaches only the search: the replay goes on to its end, so that there is an answer to write.
+	group, alive := errgroup.WithContext(context.WithoutCancel(ctx))
+	group.SetLimit(r.tuning.Cores())
+	for _, last := range []bool{false, true} { // tabu goes last, and takes what is left of a time budget
+		for i, name := range r.policies {
+			if (name == "tabu") != last {
+				continue
+			}
+			group.Go(func() error {
+				s, row, err := r.runOne(pprof.WithLabels(alive, pprof.Labels("policy", name)), ctx, problem, name, bar.part())
+				if rows[i] = row; r.out != "" {
+					runs[i] = result.Run{Policy: name, Schedule: s}
+				}
+				return err
+			})
+		}
+	}
+	return runs, rows, group.Wait()
+}
+
+func (r *replay) runOne(ctx, searchCtx context.Context, problem *batch.Problem, name string, progress func(int)) (s *batch.Schedule, row comparison, err error) {
+	options := planner.Options{Grace: int64(r.grace / time.Second), Objective: r.objective, Search: r.search.options(r.app, r.afterwards(problem))}
+	rule, err := policy.New(searchCtx, name, problem.Clusters, policy.Options{Planner: options, Jobs: problem.Jobs.Len()})
+	if err != nil {
+		return nil, row, err
+	}
+	began := time.Now()
+	if err := phase(ctx, "simulate", func() (err error) {
+		s, err = sim.Replay(ctx, problem, rule, progress)
+		return err
+	}); err != nil {
+		return nil, row, fmt.Errorf("policy %s: %w", name, err)
+	}
+	seconds := time.Since(began).Seconds()
+	row, err = assess(ctx, problem, result.Run{Policy: name, Schedule: s})
+	row.Seconds = seconds
+	return s, row, err
+}
+
+// afterwards is a generous guess at the time that checking and writing will take.
+func (r *replay) afterwards(problem *batch.Problem) time.Duration {
+	perJob := time.Microsecond
+	if r.out != "" {
+		perJob += time.Duration(len(r.policies)) * time.Microsecond
+	}
+	return time.Duration(problem.Jobs.Len()) * perJob
+}

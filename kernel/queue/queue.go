@@ -1,0 +1,219 @@
+// Package queue keeps waiting jobs in order of a key, and finds the first one that fits a hole.
+package queue
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/gridsched/gridsched/asm"
+)
+
+// blockJobs is the length at which a block splits. It bounds what an insertion or a removal moves.
+const blockJobs = 256
+
+// Entry is a waiting job. Entries are ordered by Key and then by Job.
+type Entry struct {
+	Key             int64
+	Job             int32
+	Procs, Duration int32
+}
+
+// Hole admits a job of up to Narrow processors for any time, or one of up to Wide processors for up to Short seconds.
+type Hole struct{ Narrow, Wide, Short int32 }
+
+// Position is a place in a Queue. The zero value is the front. Any change to the queue makes it stale,
+// but Remove returns a fresh one.
+type Position struct{ block, index int }
+
+// Queue is a row of sorted blocks of flat arrays. A scan first runs over each block's least width and duration,
+// and opens only the blocks that may hold a fit. The zero value is an empty queue.
+type Queue struct {
+	SIMD asm.Mode
+
+	blocks              []*block // none is empty, unless it is the only one
+	narrowest, shortest []int32  // lower bounds for each block
+	spare               []*block
+	len                 int
+}
+
+type rank struct {
+	key int64
+	job int32
+}
+
+func (r rank) before(other rank) bool {
+	return r.key < other.key || r.key == other.key && r.job < other.job
+}
+
+// block holds its jobs at [first, last), so that the front can leave without moving the rest.
+type block struct {
+	first, last      int
+	loose            bool // a job has left since the block's bounds were measured
+	procs, durations [blockJobs]int32
+	ranks            [blockJobs]rank
+}
+
+// Len is the number of entries.
+func (q *Queue) Len() int { return q.len }
+
+// At returns the entry at p, which must be the front of a queue with entries, or come from FirstFit or Find.
+func (q *Queue) At(p Position) Entry {
+	b := q.blocks[p.block]
+	return b.entry(b.first + p.index)
+}
+
+// All yields the entries in order.
+func (q *Queue) All(yield func(Entry) bool) {
+	for _, b := range q.blocks {
+		for i := b.first; i < b.last; i++ {
+			if !yield(b.entry(i)) {
+				return
+			}
+		}
+	}
+}
+
+// Find returns the position of the entry with the given key and job, or the place where it would go.
+func (q *Queue) Find(key int64, job int32) Position {
+	r, at := rank{key, job}, len(q.blocks)-1
+	if b := q.blocks[at]; b.first == b.last || b.ranks[b.last-1].before(r) {
+		return Position{at, b.last - b.first}
+	}
+	at = sort.Search(at, func(i int) bool { return !q.blocks[i].ranks[q.blocks[i].last-1].before(r) })
+	ranks := q.blocks[at].ranks[q.blocks[at].first:q.blocks[at].last]
+	return Position{at, sort.Search(len(ranks), func(i int) bool { return !ranks[i].before(r) })}
+}
+
+// Insert adds an entry.
+func (q *Queue) Insert(e Entry) {
+	if len(q.blocks) == 0 {
+		q.addBlock(0, e.Procs, e.Duration)
+	}
+	p := q.Find(e.Key, e.Job)
+	b := q.blocks[p.block]
+	i := b.first + p.index
+	switch {
+	case i == b.last && i < blockJobs:
+		b.last++
+	case b.first > 0 && p.index < b.last-i:
+		b.move(b.first-1, b, b.first, i)
+		b.first, i = b.first-1, i-1
+	case b.last < blockJobs:
+		b.move(i+1, b, i, b.last)
+		b.last++
+	default:
+		q.makeRoom(p.block)
+		q.Insert(e)
+		return
+	}
+	b.ranks[i], b.procs[i], b.durations[i] = rank{e.Key, e.Job}, e.Procs, e.Duration
+	q.len++
+	q.narrowest[p.block], q.shortest[p.block] = min(q.narrowest[p.block], e.Procs), min(q.shortest[p.block], e.Duration)
+}
+
+// Remove deletes the entry at p, and returns the position from which a scan reaches the entries after it.
+func (q *Queue) Remove(p Position) Position {
+	b := q.blocks[p.block]
+	switch i := b.first + p.index; {
+	case p.index == 0:
+		b.first++
+	case i == b.last-1:
+		b.last--
+	case p.index < b.last-i:
+		b.move(b.first+1, b, b.first, i)
+		b.first++
+	default:
+		b.move(i, b, i+1, b.last)
+		b.last--
+	}
+	b.loose = true
+	q.len--
+	if b.first == b.last && q.len > 0 {
+		q.spare = append(q.spare, b)
+		q.blocks = without(q.blocks, p.block)
+		q.narrowest, q.shortest = without(q.narrowest, p.block), without(q.shortest, p.block)
+	}
+	return p
+}
+
+// Clear removes every entry.
+func (q *Queue) Clear() {
+	q.spare = append(q.spare, q.blocks...)
+	q.blocks, q.narrowest, q.shortest, q.len = q.blocks[:0], q.narrowest[:0], q.shortest[:0], 0
+}
+
+// FirstFit returns the first position, from p on, whose job fits the hole.
+func (q *Queue) FirstFit(p Position, h Hole) (Position, bool) {
+	if len(q.blocks) == 1 && p.block == 0 {
+		b := q.blocks[0]
+		from := b.first + p.index
+		p.index += q.SIMD.FirstFit(b.procs[from:b.last], b.durations[from:b.last], h.Narrow, h.Wide, h.Short)
+		return p, p.index < q.len
+	}
+	return q.firstFitByBlock(p, h)
+}
+
+func (q *Queue) firstFitByBlock(p Position, h Hole) (Position, bool) {
+	for ; p.block < len(q.blocks); p = (Position{p.block + 1, 0}) {
+		if p.index == 0 {
+			if p.block += q.SIMD.FirstFit(q.narrowest[p.block:], q.shortest[p.block:], h.Narrow, h.Wide, h.Short); p.block == len(q.blocks) {
+				break
+			}
+		}
+		b := q.blocks[p.block]
+		procs, durations := b.procs[b.first:b.last], b.durations[b.first:b.last]
+		if p.index += q.SIMD.FirstFit(procs[p.index:], durations[p.index:], h.Narrow, h.Wide, h.Short); p.index < len(procs) {
+			return p, true
+		}
+		if b.loose {
+			q.narrowest[p.block], _ = q.SIMD.Bounds(procs)
+			q.shortest[p.block], _ = q.SIMD.Bounds(durations)
+			b.loose = false
+		}
+	}
+	return p, false
+}
+
+// makeRoom frees the end of a block, by sliding its jobs to the front or by moving half of them to a new block.
+func (q *Queue) makeRoom(at int) {
+	b := q.blocks[at]
+	if b.first >= blockJobs/4 {
+		b.move(0, b, b.first, b.last)
+		b.first, b.last = 0, b.last-b.first
+		return
+	}
+	later, middle := q.addBlock(at+1, q.narrowest[at], q.shortest[at]), (b.first+b.last)/2
+	later.move(0, b, middle, b.last)
+	later.last, b.last, b.loose = b.last-middle, middle, true
+}
+
+func (q *Queue) addBlock(at int, narrowest, shortest int32) *block {
+	if len(q.spare) == 0 {
+		q.spare = append(q.spare, new(block))
+	}
+	b := q.spare[len(q.spare)-1]
+	q.spare = q.spare[:len(q.spare)-1]
+	b.first, b.last, b.loose = 0, 0, true
+	q.blocks = slices.Insert(q.blocks, at, b)
+	q.narrowest, q.shortest = slices.Insert(q.narrowest, at, narrowest), slices.Insert(q.shortest, at, shortest)
+	return b
+}
+
+func (b *block) entry(i int) Entry {
+	return Entry{b.ranks[i].key, b.ranks[i].job, b.procs[i], b.durations[i]}
+}
+
+// move copies the jobs of source at [from, to) into b at index at.
+func (b *block) move(at int, source *block, from, to int) {
+	copy(b.ranks[at:], source.ranks[from:to])
+	copy(b.procs[at:], source.procs[from:to])
+	copy(b.durations[at:], source.durations[from:to])
+}
+
+// without removes s[i]. The front of a long slice goes in constant time.
+func without[T *block | int32](s []T, i int) []T {
+	if i == 0 && len(s) > blockJobs {
+		return s[1:]
+	}
+	return append(s[:i], s[i+1:]...)
+}

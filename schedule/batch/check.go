@@ -1,0 +1,90 @@
+package batch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Check returns the first way in which s fails to answer p, or nil. It shares no logic with the schedulers.
+//
+// Every job must run for exactly its duration on one cluster, start between its submission and its promise,
+// and never overlap itself. No cluster may ever be over capacity.
+func Check(p *Problem, s *Schedule) error {
+	if err := p.Validate(); err != nil {
+		return err
+	}
+	n := s.Len()
+	if len(s.Cluster) != n || len(s.Start) != n || len(s.End) != n || s.Promise != nil && len(s.Promise) != p.Jobs.Len() {
+		return errors.New("the arrays of Schedule differ in length")
+	}
+	byStart := make([]int32, n)
+	for i := range byStart {
+		if s.Job[i] < 0 || int(s.Job[i]) >= p.Jobs.Len() || s.Cluster[i] < 0 || int(s.Cluster[i]) >= len(p.Clusters) {
+			return fmt.Errorf("slice %d names job %d and cluster %d, which the problem does not have", i, s.Job[i], s.Cluster[i])
+		}
+		byStart[i] = int32(i)
+	}
+	slices.SortFunc(byStart, func(a, b int32) int { return cmp.Compare(s.Start[a], s.Start[b]) })
+	if err := checkJobs(p, s, byStart); err != nil {
+		return err
+	}
+	return checkCapacity(p, s, byStart)
+}
+
+func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
+	jobs := &p.Jobs
+	ran, latest := make([]int64, jobs.Len()), make([]int32, jobs.Len())
+	for _, i := range byStart {
+		job, start := s.Job[i], s.Start[i]
+		switch first := ran[job] == 0; {
+		case start < jobs.Submit[job]:
+			return fmt.Errorf("job %s starts at %d, before its submission at %d", jobs.ID[job], start, jobs.Submit[job])
+		case s.End[i] <= start || uint64(s.End[i]-start) > MaxDuration:
+			return fmt.Errorf("job %s starts at %d and ends at %d", jobs.ID[job], start, s.End[i])
+		case first && start > s.PromiseOf(job):
+			return fmt.Errorf("job %s starts at %d, after its promise of %d", jobs.ID[job], start, s.Promise[job])
+		case !first && start < s.End[latest[job]]:
+			return fmt.Errorf("job %s runs twice at %d", jobs.ID[job], start)
+		case !first && s.Cluster[i] != s.Cluster[latest[job]]:
+			return fmt.Errorf("job %s changes cluster at %d", jobs.ID[job], start)
+		}
+		ran[job] += s.End[i] - start
+		latest[job] = i
+	}
+	for job, seconds := range ran {
+		if seconds == 0 {
+			return fmt.Errorf("job %s never runs", jobs.ID[job])
+		}
+		if want := p.Clusters[s.Cluster[latest[job]]].Duration(jobs.Run[job]); seconds != want {
+			return fmt.Errorf("job %s runs for %d s, not %d", jobs.ID[job], seconds, want)
+		}
+	}
+	return nil
+}
+
+func checkCapacity(p *Problem, s *Schedule, byStart []int32) error {
+	type release struct {
+		time           int64
+		cluster, procs int32
+	}
+	releases := make([]release, len(byStart))
+	for k, i := range byStart {
+		releases[k] = release{s.End[i], s.Cluster[i], p.Jobs.Procs[s.Job[i]]}
+	}
+	slices.SortFunc(releases, func(a, b release) int { return cmp.Compare(a.time, b.time) })
+
+	used := make([]int32, len(p.Clusters))
+	for _, i := range byStart {
+		for ; releases[0].time <= s.Start[i]; releases = releases[1:] {
+			used[releases[0].cluster] -= releases[0].procs
+		}
+		c := s.Cluster[i]
+		if used[c] += p.Jobs.Procs[s.Job[i]]; used[c] > p.Clusters[c].Procs {
+			return fmt.Errorf("job %s starts at %d and puts %d processors in use on cluster %q, which has %d",
+				p.Jobs.ID[s.Job[i]], s.Start[i], used[c], p.Clusters[c].Name, p.Clusters[c].Procs)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,75 @@
+package batch
+
+import (
+	"maps"
+	"slices"
+)
+
+// SlowdownBound is the least run time, in seconds, that bounded slowdown divides by.
+const SlowdownBound = 10
+
+// Metrics sums up a schedule. A job's wait is its last end less its submission and the time that it ran.
+type Metrics struct {
+	Jobs     int     `json:"jobs"`
+	MeanWait float64 `json:"mean_wait"`
+	P99Wait  int64   `json:"p99_wait"` // the sorted wait at index Jobs * 99 / 100
+	MaxWait  int64   `json:"max_wait"`
+
+	// MeanBoundedSlowdown averages max(1, (wait + run) / max(run, SlowdownBound)).
+	MeanBoundedSlowdown float64 `json:"mean_bounded_slowdown"`
+	// Utilization is the share of all processor time within the makespan that jobs used.
+	Utilization float64 `json:"utilization"`
+	// Makespan runs from the first submission to the last end.
+	Makespan int64 `json:"makespan"`
+	// Fairness is Jain's index of the users' mean waits: 1 if all are equal, 1/users if one user does all the waiting.
+	Fairness float64 `json:"fairness"`
+}
+
+// Measure computes the metrics of a schedule that has passed Check.
+func Measure(p *Problem, s *Schedule) Metrics {
+	jobs, n := &p.Jobs, p.Jobs.Len()
+	m := Metrics{Jobs: n}
+	ran, waits := make([]int64, n), make([]int64, n)
+	for i, job := range s.Job {
+		ran[job] += s.End[i] - s.Start[i]
+		waits[job] = max(waits[job], s.End[i]-jobs.Submit[job])
+		m.Makespan = max(m.Makespan, s.End[i]-jobs.Submit[0])
+	}
+	for job, run := range ran {
+		m.MeanBoundedSlowdown += max(1, float64(waits[job])/float64(max(run, SlowdownBound)))
+		m.Utilization += float64(run * int64(jobs.Procs[job]))
+		waits[job] -= run
+		m.MeanWait += float64(waits[job])
+	}
+	m.MeanWait /= float64(n)
+	m.MeanBoundedSlowdown /= float64(n)
+	m.Utilization /= float64(m.Makespan) * float64(p.Clusters.Procs())
+	m.Fairness = fairness(jobs.User, waits)
+	slices.Sort(waits)
+	m.P99Wait, m.MaxWait = waits[int64(n)*99/100], waits[n-1]
+	return m
+}
+
+func fairness(users []int32, waits []int64) float64 {
+	type total struct{ wait, jobs float64 }
+	totals := map[int32]*total{}
+	for job, user := range users {
+		t := totals[user]
+		if t == nil {
+			t = new(total)
+			totals[user] = t
+		}
+		t.wait += float64(waits[job])
+		t.jobs++
+	}
+	var sum, squares float64
+	for _, user := range slices.Sorted(maps.Keys(totals)) {
+		mean := totals[user].wait / totals[user].jobs
+		sum += mean
+		squares += float64(mean * mean)
+	}
+	if sum == 0 {
+		return 1
+	}
+	return sum * sum / (float64(len(totals)) * squares)
+}

@@ -1,0 +1,80 @@
+package clusters
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/format"
+)
+
+type reader func(io.Reader) (batch.Clusters, error)
+
+func TestSpellingsOfOneMachine(t *testing.T) {
+	want := batch.Clusters{{Name: "žlutý", Procs: 1600, Speed: 1}, {Name: "old one", Procs: 64, Speed: 0.75}}
+	for text, read := range map[string]reader{
+		"name,procs,speed\nžlutý,1600,1\nold one,64,0.75":                                                   ReadCSV,
+		"\ufeffName;Procs;Speed\r\nžlutý;1600;\r\n;;\r\nold one;64,0;0,75\r\n":                              ReadCSV,
+		"Our \"grid\", 2026\n\nSPEED\tnote\tprocs\tname\n\t\t1600\tžlutý\n.75\tx\t64\told one":              ReadCSV,
+		"sep=,\n name , procs , speed ,\n žlutý , 1600\n \"old one\", 64 , \"0,75\",\n":                     ReadCSV,
+		"; Alea\n0\tžlutý\t20\t80\t4\t529426432\r\n\n1\told one\t32\t2\t3\t1024\n":                          ReadMachines,
+		"0\tžlutý\t2000\t9\tXeon\tlinux\tp1\t20\t1600\t80\t1\n1\told one\t1500\t9\tXeon\tlinux\t\t32\t64\n": ReadMachines,
+	} {
+		if got, err := read(strings.NewReader(text)); !slices.Equal(got, want) {
+			t.Errorf("%q gives %v, %v", text, got, err)
+		}
+	}
+}
+
+func TestErrorsNameTheLineAndCause(t *testing.T) {
+	for _, c := range []struct {
+		read        reader
+		text, cause string
+		line        int
+	}{
+		{ReadCSV, "", "name or procs", 1},
+		{ReadCSV, "title\nname,cores\na,1", "the column procs", 2},
+		{ReadCSV, "name,procs,Procs\na,1,2", "procs twice", 1},
+		{ReadCSV, "name,procs\n", "no row", 1},
+		{ReadCSV, "name,procs\n\na,many", `procs is "many"`, 3},
+		{ReadCSV, "name;procs\na;1.000", "without separators", 2},
+		{ReadCSV, "name,procs\na,1,600", "3 values", 2},
+		{ReadCSV, "name,procs\na,2.5", "whole number", 2},
+		{ReadCSV, "name,procs\na,4294967297", "from 1 to", 2},
+		{ReadCSV, "name,procs\n,4", "name is empty", 2},
+		{ReadCSV, "name,procs\na,4\na,4", "its own name", 3},
+		{ReadCSV, "name,procs,speed\na,4,0", "speed 0", 2},
+		{ReadCSV, "name,procs,speed\na,4,\"1,250\"", "fraction or thousands", 2},
+		{ReadCSV, "title\nname,procs\n\"a,4\nb,4", "double quotes", 3},
+		{ReadMachines, "\n", "without a cluster", 1},
+		{ReadMachines, "0 a 4", "too few columns", 1},
+		{ReadMachines, "0 a 4 2 1\n1 b -4 -2 1", "column 3 (nodes)", 2},
+		{ReadMachines, "0 a 4 2 1\n1 b 4 2 5000", "speed 0.0002", 1},
+	} {
+		_, err := c.read(strings.NewReader(c.text))
+		if at, ok := errors.AsType[*format.Error](err); !ok || at.Line != c.line || !strings.Contains(err.Error(), c.cause) {
+			t.Errorf("%q: want %q on line %d, got %v", c.text, c.cause, c.line, err)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("title\nname;procs;speed\na;4;1,5\n")
+	f.Add("0\ta\t2\t8\t1\t1024\n1\tb\t2000\t9\tXeon\tlinux\tp\t2\t4\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, read := range []reader{ReadCSV, ReadMachines} {
+			if clusters, err := read(strings.NewReader(text)); err == nil && clusters.Validate() != nil {
+				t.Fatalf("accepted %v", clusters)
+			}
+		}
+	})
+}
+
+func ExampleReadCSV() {
+	fmt.Println(ReadCSV(strings.NewReader("name,procs,speed\nnew,128,1.5\nold,64,\n")))
+	// Output: [{new 128 1.5} {old 64 1}] <nil>
+}

@@ -1,0 +1,55 @@
+// Package format holds what the file formats below it share: text decoding and errors that point at a line.
+package format
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxLine is the longest line, in bytes, that a reader accepts.
+const MaxLine = 16 << 20
+
+// Error is a fault in an input. Its message gives the cause and then the remedy.
+type Error struct {
+	Line int // counted from 1
+	Err  error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err) }
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// At places err on a line.
+func At(line int, err error) error { return &Error{line, err} }
+
+// Text returns r as UTF-8, following its byte-order mark if it has one.
+func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+
+// EachLine calls visit on every line of text, and places the first error on its line. It returns the number of lines.
+func EachLine(r io.Reader, visit func(number int, line []byte) error) (int, error) {
+	lines := bufio.NewScanner(Text(r))
+	lines.Buffer(make([]byte, 64<<10), MaxLine)
+	n := 0
+	for lines.Scan() {
+		n++
+		if err := visit(n, lines.Bytes()); err != nil {
+			if lines.Err() == nil {
+				return n, At(n, err)
+			}
+			n-- // the line was cut short by a failed read, which is the real cause
+			break
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return n, At(n+1, fmt.Errorf("the line is longer than %d bytes; check that this is the right file", MaxLine))
+	case err != nil:
+		return n, At(n+1, fmt.Errorf("%w; check that the file is whole", err))
+	}
+	return n, nil
+}

@@ -1,0 +1,94 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Row is one record. A getter that fails returns zero, and Read then reports the first such failure.
+type Row struct {
+	separator     rune
+	names, fields []string
+	err           error
+}
+
+// Has reports whether the row has a value in the column.
+func (r *Row) Has(column string) bool { return r.field(column) != "" }
+
+// Text returns a value that must not be empty, without the guard that Cell adds.
+func (r *Row) Text(column string) string {
+	text := r.required(column)
+	if rest, guarded := strings.CutPrefix(text, "'"); guarded && needsGuard(rest) {
+		return rest
+	}
+	return text
+}
+
+// thousands matches a number in which a point or comma might group digits as well as start a fraction.
+var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
+
+// Int returns a whole number.
+func (r *Row) Int(column string) int64 {
+	text := r.required(column)
+	if value, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return value
+	}
+	value := r.Float(column)
+	if thousands.MatchString(text) || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
+		r.fail(fmt.Errorf("%s is %.40q; write a whole number, without separators", column, text))
+		return 0
+	}
+	return int64(value)
+}
+
+// Float returns a finite number. Its decimal mark may be a point or a comma.
+func (r *Row) Float(column string) float64 {
+	text := r.required(column)
+	if r.separator == ',' && strings.Contains(text, ",") && thousands.MatchString(text) {
+		r.fail(fmt.Errorf("%s is %q, which may be a fraction or thousands; write it without the comma", column, text))
+	}
+	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
+		r.fail(fmt.Errorf("%s is %.40q; write a plain number, without units or separators", column, text))
+		return 0
+	}
+	return value
+}
+
+func (r *Row) required(column string) string {
+	text := r.field(column)
+	if text == "" {
+		r.fail(fmt.Errorf("%s is empty; give it a value", column))
+	}
+	return text
+}
+
+func (r *Row) field(column string) string {
+	if i := slices.Index(r.names, column); i >= 0 && i < len(r.fields) {
+		return r.fields[i]
+	}
+	return ""
+}
+
+func (r *Row) fail(err error) { r.err = cmp.Or(r.err, err) }
+
+// Cell makes text safe to write as a value: an apostrophe goes before whatever a spreadsheet would run as a formula.
+func Cell(text string) string {
+	if needsGuard(text) {
+		return "'" + text
+	}
+	return text
+}
+
+func needsGuard(text string) bool {
+	text = strings.TrimLeft(text, "'")
+	if text == "" || !strings.ContainsRune("=+-@\t\r", rune(text[0])) {
+		return false
+	}
+	return len(text) == 1 || text[0] != '-' || strings.Trim(text[1:], "0123456789") != "" // a negative integer is harmless
+}

@@ -1,0 +1,128 @@
+// Package table reads and writes CSV as people and spreadsheets save it. Every CSV format goes through it.
+//
+// The separator may be a comma, semicolon, tab or bar. Columns are found by name, in any order and letter case.
+// Title lines above the header, empty rows, unknown columns and spaces around values are ignored.
+package table
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gridsched/gridsched/schedule/format"
+)
+
+const (
+	separators   = ",;\t|"
+	headerWithin = 64 << 10 // bytes
+)
+
+// Columns names the columns of a format, in lower case.
+type Columns struct{ Required, Optional []string }
+
+// Read calls visit on each row below the header. The row is valid only during the call.
+// Errors, including those of visit, are placed on their line as a *format.Error.
+func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
+	in := bufio.NewReaderSize(format.Text(r), headerWithin)
+	top, err := in.Peek(headerWithin)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return format.At(1+bytes.Count(top, []byte("\n")), err)
+	}
+	row := Row{}
+	header, err := row.findHeader(top, columns)
+	if err != nil {
+		return err
+	}
+	_, _ = in.Discard(header.bytes) // they were peeked
+	records := newReader(in, row.separator)
+	for rows := 0; ; {
+		row.fields, err = records.Read()
+		if parse, ok := errors.AsType[*csv.ParseError](err); ok {
+			return format.At(header.line+parse.StartLine, fmt.Errorf("%w; put the value in double quotes, and double those inside it", parse.Err))
+		}
+		switch {
+		case errors.Is(err, io.EOF) && rows > 0:
+			return nil
+		case errors.Is(err, io.EOF):
+			return format.At(header.line, errors.New("no row follows the header; add one"))
+		case err != nil:
+			return format.At(header.line+rows+1, err)
+		case trim(row.fields) == 0:
+			continue
+		}
+		rows++
+		if err := row.pass(visit); err != nil {
+			line, _ := records.FieldPos(0)
+			return format.At(header.line+line, err)
+		}
+	}
+}
+
+type position struct{ line, bytes int }
+
+// findHeader takes the first line that names every required column under some separator, and returns its end.
+func (r *Row) findHeader(text []byte, columns Columns) (end position, err error) {
+	missing, nearest := columns.Required, 1
+	for line := range bytes.Lines(text) {
+		end = position{end.line + 1, end.bytes + len(line)}
+		for _, separator := range separators {
+			names, _ := newReader(bytes.NewReader(line), separator).Read()
+			names = names[:trim(names)]
+			for i, name := range names {
+				names[i] = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(name))
+			}
+			absent := slices.DeleteFunc(slices.Clone(columns.Required), func(name string) bool { return slices.Contains(names, name) })
+			if len(absent) == 0 {
+				r.separator, r.names = separator, names
+				return end, r.checkNames(columns, end.line)
+			}
+			if len(absent) < len(missing) {
+				missing, nearest = absent, end.line
+			}
+		}
+	}
+	return end, format.At(nearest, fmt.Errorf("no header names the column %s; start the table with the line %s",
+		strings.Join(missing, " or "), strings.Join(slices.Concat(columns.Required, columns.Optional), ",")))
+}
+
+func (r *Row) checkNames(columns Columns, line int) error {
+	for _, name := range slices.Concat(columns.Required, columns.Optional) {
+		if i := slices.Index(r.names, name); i >= 0 && slices.Contains(r.names[i+1:], name) {
+			return format.At(line, fmt.Errorf("the header names the column %s twice; keep one", name))
+		}
+	}
+	return nil
+}
+
+func (r *Row) pass(visit func(*Row) error) error {
+	if n := trim(r.fields); n > len(r.names) {
+		return fmt.Errorf("the row has %d values and the header %d; quote any value that holds %q", n, len(r.names), r.separator)
+	}
+	err := visit(r)
+	if r.err != nil {
+		return r.err
+	}
+	return err
+}
+
+func newReader(r io.Reader, separator rune) *csv.Reader {
+	records := csv.NewReader(r)
+	records.Comma, records.FieldsPerRecord, records.ReuseRecord = separator, -1, true
+	records.TrimLeadingSpace = separator != '\t'
+	return records
+}
+
+// trim strips the space around each field, and returns the number of fields up to the last that is not empty.
+func trim(fields []string) (n int) {
+	for i, field := range fields {
+		if fields[i] = strings.TrimSpace(field); fields[i] != "" {
+			n = i + 1
+		}
+	}
+	return n
+}

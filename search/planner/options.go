@@ -1,0 +1,31 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/search"
+)
+
+// Options configure a Planner. The zero value gives conservative backfilling; DefaultOptions suits Optimize.
+type Options struct {
+	// Grace is the wait, in seconds, that the search may impose on any job. With 0, none starts after its first gap.
+	Grace     int64
+	Objective Objective
+	// Search holds the seed, the tuning and the budget that Optimize uses when it is given none.
+	Search search.Options
+}
+
+// DefaultOptions are those of the tabu policy.
+func DefaultOptions() Options {
+	return Options{Grace: 48 * 3600, Objective: DefaultObjective(), Search: search.Options{Seed: 1}}
+}
+
+func (o *Options) validate() error {
+	var err error
+	if o.Grace < 0 || o.Grace > batch.MaxDuration {
+		err = fmt.Errorf("the grace period is %d s; give from 0 to %d", o.Grace, batch.MaxDuration)
+	}
+	return errors.Join(err, o.Objective.Validate())
+}

@@ -1,0 +1,99 @@
+package policy
+
+import (
+	"context"
+	"time"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/search/planner"
+)
+
+// planned follows a planner. Alone it is conservative backfilling: every job is promised its first gap.
+type planned struct{ planner *planner.Planner }
+
+func newConservative(_ context.Context, clusters batch.Clusters, options Options) (Policy, error) {
+	p, err := planner.New(clusters, -batch.MaxTime, planner.Options{Search: options.Planner.Search})
+	return &planned{p}, err
+}
+
+func (p *planned) Submit(grid Grid, job Job) error {
+	if err := p.planner.Advance(grid.Now()); err != nil {
+		return err
+	}
+	booking, err := p.planner.Submit(planner.Job{ID: int64(job.ID), Procs: job.Procs, Estimate: job.Estimate, User: job.User})
+	if err != nil {
+		return err
+	}
+	grid.Promise(job.ID, booking.Promise)
+	return nil
+}
+
+func (p *planned) Finish(grid Grid, job Job, _ int, _ int64) error {
+	if err := p.planner.Advance(grid.Now()); err != nil {
+		return err
+	}
+	return p.planner.Finish(int64(job.ID))
+}
+
+func (p *planned) Schedule(grid Grid) error {
+	if err := p.planner.Advance(grid.Now()); err != nil {
+		return err
+	}
+	for _, booking := range p.planner.Dispatch() {
+		grid.Start(int32(booking.ID), booking.Cluster)
+	}
+	if next, waiting := p.planner.NextStart(); waiting {
+		grid.WakeAt(next)
+	}
+	return nil
+}
+
+// tabu improves the plan before each pass in which that could change what starts.
+type tabu struct {
+	planned
+	ctx    context.Context
+	budget search.Budget
+
+	began          time.Time
+	jobs, finished int
+}
+
+func newTabu(ctx context.Context, clusters batch.Clusters, options Options) (Policy, error) {
+	p, err := planner.New(clusters, -batch.MaxTime, options.Planner)
+	return &tabu{planned: planned{p}, ctx: ctx, budget: options.Planner.Search.Budget, began: time.Now(), jobs: max(1, options.Jobs)}, err
+}
+
+func (t *tabu) Finish(grid Grid, job Job, cluster int, start int64) error {
+	t.finished++
+	return t.planned.Finish(grid, job, cluster, start)
+}
+
+func (t *tabu) Schedule(grid Grid) error {
+	if err := t.planner.Advance(grid.Now()); err != nil {
+		return err
+	}
+	if t.planner.Contended() && t.ctx.Err() == nil {
+		if budget := t.passBudget(); budget.Iterations != search.NoIterations {
+			t.planner.Optimize(t.ctx, budget)
+		}
+	}
+	return t.planned.Schedule(grid)
+}
+
+// passBudget lets a pass use the time by which the replay is ahead of an even pace over its jobs.
+func (t *tabu) passBudget() search.Budget {
+	budget := t.budget
+	if budget.Time == 0 {
+		if budget.Iterations == 0 {
+			budget.Iterations = t.planner.QuickIterations()
+		}
+		return budget
+	}
+	const passShare = 16 // spreads time that quiet stretches have saved over the busy passes to come
+	due := time.Duration(float64(budget.Time) * min(1, float64(t.finished+1)/float64(t.jobs)))
+	if budget.Time = (due - time.Since(t.began)) / passShare; budget.Time <= 0 {
+		return search.Budget{Iterations: search.NoIterations}
+	}
+	return budget
+}

@@ -1,0 +1,90 @@
+// Package policy decides which waiting jobs start, and where. It defines the interface that a simulator drives,
+// and holds the built-in policies.
+package policy
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/search/planner"
+)
+
+// Job is what a policy may know of a job. Its run time is not part of it.
+type Job struct {
+	ID                    int32 // counts submissions from 0
+	Estimate, Procs, User int32
+}
+
+// Policy hears of every end and then every submission at an instant, and then makes one scheduling pass.
+// An error ends the replay.
+type Policy interface {
+	Submit(grid Grid, job Job) error
+	// Finish tells of a job that has just ended on the cluster where it last started at start.
+	Finish(grid Grid, job Job, cluster int, start int64) error
+	Schedule(grid Grid) error
+}
+
+// Grid is the machine as a policy sees it. Clusters are numbered in the order of the problem.
+// A call that breaks a rule, such as starting a job where it does not fit, ends the replay with an error.
+type Grid interface {
+	Now() int64
+	// Free is the number of idle processors on a cluster.
+	Free(cluster int) int32
+	// Start runs a waiting job, or resumes a suspended one on its cluster.
+	Start(job int32, cluster int)
+	// Suspend stops a running job, which keeps its progress and gives up its processors. It is not for Finish to call.
+	Suspend(job int32)
+	// Promise records, once, the latest time at which a waiting job will start.
+	Promise(job int32, start int64)
+	// WakeAt asks for a pass at a later time. The request lapses at the next instant that has a pass.
+	WakeAt(time int64)
+}
+
+// Options configure the policies that plan. The others have no settings.
+type Options struct {
+	// Planner's iteration budget is for each pass, and its time budget for the whole replay.
+	Planner planner.Options
+	// Jobs is the number of jobs to come, over which a time budget is spread.
+	Jobs int
+}
+
+type builtin struct {
+	name string
+	make func(context.Context, batch.Clusters, Options) (Policy, error)
+}
+
+func builtins() []builtin {
+	queued := func(queue, backfill order) func(context.Context, batch.Clusters, Options) (Policy, error) {
+		return func(_ context.Context, clusters batch.Clusters, o Options) (Policy, error) {
+			return newQueued(clusters, queue, backfill, o.Planner.Search.SIMD), clusters.Validate()
+		}
+	}
+	return []builtin{
+		{"fcfs", queued(byArrival, never)},
+		{"easy", queued(byArrival, byArrival)},
+		{"conservative", newConservative},
+		{"sjf", queued(byEstimate, byEstimate)},
+		{"sjbf", queued(byArrival, byEstimate)},
+		{"tabu", newTabu},
+	}
+}
+
+// Names lists the built-in policies.
+func Names() (names []string) {
+	for _, b := range builtins() {
+		names = append(names, b.name)
+	}
+	return names
+}
+
+// New returns a built-in policy, good for one replay. Once ctx is done, tabu stops searching and only fills gaps.
+func New(ctx context.Context, name string, clusters batch.Clusters, options Options) (Policy, error) {
+	i := slices.Index(Names(), name)
+	if i < 0 {
+		return nil, fmt.Errorf("unknown policy %q; choose from %s", name, strings.Join(Names(), ", "))
+	}
+	return builtins()[i].make(ctx, clusters, options)
+}

@@ -1,0 +1,138 @@
+// Package search is the engine under every solver: budgets, stopping, seeds, parallel rounds and tabu memory.
+//
+// A search that is bounded by iterations alone gives the same answer for the same seed, whatever the number of
+// workers, the cache size or the instruction set.
+package search
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/gridsched/gridsched/kernel/cpu"
+)
+
+// Budget bounds a search. With both fields set, the first to run out stops it.
+// With neither, the solver chooses a number of iterations that suits its input.
+type Budget struct {
+	Iterations int64 // each solver says what it counts; NoIterations asks for no search
+	Time       time.Duration
+}
+
+// NoIterations is the budget that leaves a solver's first answer as it is.
+const NoIterations = -1
+
+// Options are the settings that all solvers share. The zero value is a good default.
+type Options struct {
+	Budget
+	cpu.Tuning
+	Seed uint64
+	// Progress, if set, is called after each improvement, on the goroutine that called the solver.
+	Progress func(Progress)
+}
+
+// Progress describes the best answer so far.
+type Progress struct {
+	Cost       float64
+	Iterations int64
+	Elapsed    time.Duration
+}
+
+// Reason says why a search stopped.
+type Reason string
+
+// The reasons.
+const (
+	IterationLimit Reason = "iterations"
+	TimeLimit      Reason = "time"
+	Cancelled      Reason = "cancelled"
+	Converged      Reason = "converged" // the solver has nothing left to try
+)
+
+// Result is the part of an answer that all solvers share.
+type Result struct {
+	Progress
+	InitialCost float64
+	Stopped     Reason
+}
+
+// Run is one search in progress. Only the goroutine that began it may call its methods.
+type Run struct {
+	ctx      context.Context
+	tuning   cpu.Tuning
+	progress func(Progress)
+	budget   Budget
+	began    time.Time
+	result   Result
+}
+
+// Begin starts the clock. defaultIterations applies if the options set no budget.
+func Begin(ctx context.Context, options *Options, defaultIterations int64) Run {
+	budget := options.Budget
+	if budget == (Budget{}) {
+		budget.Iterations = defaultIterations
+	} else if budget.Iterations == 0 {
+		budget.Iterations = math.MaxInt64
+	}
+	return Run{ctx: ctx, tuning: options.Tuning, progress: options.Progress, budget: budget, began: time.Now()}
+}
+
+// Left is the number of iterations that the budget still allows.
+func (r *Run) Left() int64 { return max(0, r.budget.Iterations-r.result.Iterations) }
+
+// Spend counts work.
+func (r *Run) Spend(iterations int64) { r.result.Iterations += iterations }
+
+// Start records the cost of the first answer.
+func (r *Run) Start(cost float64) { r.result.InitialCost, r.result.Cost = cost, cost }
+
+// Improve records a better answer and reports it.
+func (r *Run) Improve(cost float64) {
+	r.result.Cost = cost
+	if r.progress != nil {
+		r.result.Elapsed = time.Since(r.began)
+		r.progress(r.result.Progress)
+	}
+}
+
+// Stopped reports whether the budget is spent or the context is done.
+func (r *Run) Stopped() bool {
+	if r.result.Stopped == "" {
+		if r.result.Stopped = r.interruption(); r.result.Stopped == "" && r.Left() == 0 {
+			r.result.Stopped = IterationLimit
+		}
+	}
+	return r.result.Stopped != ""
+}
+
+func (r *Run) interruption() Reason {
+	switch {
+	case r.ctx.Err() != nil:
+		return Cancelled
+	case r.budget.Time != 0 && time.Since(r.began) >= r.budget.Time:
+		return TimeLimit
+	}
+	return ""
+}
+
+// End stops the clock. A search that ends before Stopped says so has converged.
+func (r *Run) End() Result {
+	if r.result.Stopped == "" {
+		r.result.Stopped = Converged
+	}
+	r.result.Elapsed = time.Since(r.began)
+	return r.result
+}
+
+// Random is a seeded generator that can be held by value.
+type Random struct{ source rand.PCG }
+
+// NewRandom returns the generator of one logical task. Different tasks get unrelated streams.
+func NewRandom(seed, task uint64) Random {
+	const golden = 0x9e3779b97f4a7c15 // spreads neighbouring numbers over all bits
+	return Random{*rand.NewPCG((seed+1)*golden, (task+1)*golden)}
+}
+
+// Below returns a number from 0 to n-1, for n below 2^32.
+func (r *Random) Below(n int) int { return int(r.source.Uint64() >> 32 * uint64(n) >> 32) }

@@ -27,15 +27,18 @@ func newWeek() *week {
 	return &w
 }
 
+// busy is the busy time of a whole week.
+func (w *week) busy() float64 { return w[weekHours] }
+
 func (w *week) busyTime(seconds float64) float64 {
 	hours, part := math.Modf(seconds / hourSeconds)
 	weeks, hour := int(hours)/weekHours, int(hours)%weekHours
-	return float64(weeks)*w[weekHours] + w[hour] + part*(w[hour+1]-w[hour])
+	return float64(weeks)*w.busy() + w[hour] + part*(w[hour+1]-w[hour])
 }
 
 func (w *week) clockTime(busy float64) float64 {
-	weeks, part := math.Modf(busy / w[weekHours])
-	busy = part * w[weekHours]
+	weeks, part := math.Modf(busy / w.busy())
+	busy = part * w.busy()
 	hour := sort.SearchFloat64s(w[1:weekHours], busy)
 	return (weeks*weekHours + float64(hour) + (busy-w[hour])/(w[hour+1]-w[hour])) * hourSeconds
 }

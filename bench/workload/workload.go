@@ -56,11 +56,7 @@ func Generate(o Options) (*batch.Problem, error) {
 		return nil, err
 	}
 	g := generator{random: rand.New(rand.NewPCG(o.Seed, 0)), procs: o.Procs}
-	drafts := g.drafts(o)
-	var work float64
-	for _, d := range drafts {
-		work += float64(d.run) * float64(d.procs)
-	}
+	drafts, work := g.drafts(o)
 	span := work / (o.Load * float64(o.Procs))
 	if span > batch.MaxTime {
 		return nil, fmt.Errorf("the workload would last more than %d s; raise the load or ask for fewer jobs", int64(batch.MaxTime))
@@ -70,7 +66,8 @@ func Generate(o Options) (*batch.Problem, error) {
 	for i := range drafts {
 		// Time wraps around, so that a session that starts late does not lengthen the workload.
 		d := &drafts[i]
-		d.submit = math.Floor(math.Mod(week.clockTime(d.session*busy)+d.submit, span))
+		session := math.Mod(d.workBefore/work*busy+d.drift*week.busy(), busy)
+		d.submit = math.Floor(math.Mod(week.clockTime(session)+d.submit, span))
 	}
 	slices.SortStableFunc(drafts, func(a, b draft) int { return cmp.Compare(a.submit, b.submit) })
 
@@ -82,9 +79,12 @@ func Generate(o Options) (*batch.Problem, error) {
 	return p, nil
 }
 
-// draft is a job whose session is placed only as a share of the workload's length.
+// draft is a job that has no submit time yet. Sessions follow each other at the pace of the work that they bring,
+// and each then drifts by up to half a week. So the load swings from day to day but, as on a machine whose users
+// hold back when it is full, not from month to month.
 type draft struct {
-	session, submit            float64 // submit is at first the time since the session began
+	workBefore, drift          float64 // of its session
+	submit                     float64 // submit is at first the time since the session began
 	run, estimate, procs, user int32
 }
 
@@ -97,11 +97,12 @@ type kind struct {
 // The habits of users, set by eye to the range seen in the logs of the Parallel Workloads Archive.
 const (
 	kindsPerUser = 4
-	sessionJobs  = 5    // on average, an array counting as one
-	thinkTime    = 900  // mean seconds between the jobs of a session
-	arrayShare   = 0.03 // of the submissions of narrow jobs
-	arrayJobs    = 12   // on average
-	failShare    = 0.06 // of first jobs, and of those that follow a success
+	sessionJobs  = 5        // on average, an array counting as one
+	sessionWork  = 4 * 3600 // seconds of the whole machine, past which a session has fewer jobs
+	thinkTime    = 900      // mean seconds between the jobs of a session
+	arrayShare   = 0.03     // of the submissions of narrow jobs
+	arrayJobs    = 12       // on average
+	failShare    = 0.06     // of first jobs, and of those that follow a success
 	failAgain    = 0.6
 	serialShare  = 0.3
 	roundShare   = 0.75 // of parallel widths are powers of two
@@ -112,7 +113,7 @@ type generator struct {
 	procs  int32
 }
 
-func (g *generator) drafts(o Options) []draft {
+func (g *generator) drafts(o Options) (drafts []draft, work float64) {
 	activity, kinds := make([]float64, o.Users), make([]kind, o.Users*kindsPerUser)
 	for user := range activity {
 		activity[user] = math.Pow(float64(user+1), -0.8)
@@ -121,13 +122,13 @@ func (g *generator) drafts(o Options) []draft {
 		kinds[i] = g.kind()
 	}
 	users := distuv.NewCategorical(activity, g.random)
-	drafts := make([]draft, 0, o.Jobs)
+	drafts = make([]draft, 0, o.Jobs)
 	for len(drafts) < o.Jobs {
 		user := int(users.Rand())
 		k := kinds[user*kindsPerUser+g.random.IntN(kindsPerUser)]
-		d := draft{session: g.random.Float64(), estimate: k.estimate, procs: k.procs, user: int32(user + 1)}
+		d := draft{workBefore: work, drift: g.random.Float64() / 2, estimate: k.estimate, procs: k.procs, user: int32(user + 1)}
 		failed := false
-		for range g.count(sessionJobs) {
+		for range g.count(min(sessionJobs, max(1, sessionWork*float64(g.procs)/(k.run*float64(k.procs))))) {
 			failed = g.chance(failShare) || failed && g.chance(failAgain)
 			copies := 1
 			if int64(k.procs)*32 <= int64(g.procs) && g.chance(arrayShare) {
@@ -135,12 +136,12 @@ func (g *generator) drafts(o Options) []draft {
 			}
 			for range min(copies, o.Jobs-len(drafts)) {
 				d.run = g.run(k, failed)
-				drafts = append(drafts, d)
+				drafts, work = append(drafts, d), work+float64(d.run)*float64(d.procs)
 			}
 			d.submit += g.random.ExpFloat64() * thinkTime
 		}
 	}
-	return drafts
+	return drafts, work
 }
 
 func (g *generator) kind() kind {

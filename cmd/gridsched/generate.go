@@ -51,6 +51,9 @@ func (a *app) generate(ctx context.Context, options workload.Options, out string
 	}
 	note := fmt.Sprintf("made by gridsched generate --jobs %d --users %d --procs %d --load %v --seed %d",
 		options.Jobs, options.Users, options.Procs, options.Load, options.Seed)
+	if out != standardStream {
+		ctx = catchInterrupt(ctx) // so that no draft is left behind
+	}
 	write := func(w io.Writer) error { return swf.Write(w, problem, note) }
 	if err := phase(ctx, "write", func() error { return writeFile(out, write) }); err != nil || out == standardStream {
 		return err

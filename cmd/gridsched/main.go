@@ -29,12 +29,8 @@ type app struct {
 }
 
 func run() int {
-	// The first Ctrl-C ends the search, and a second ends the program.
-	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt)
-	context.AfterFunc(ctx, restore)
-
 	a := &app{began: time.Now()}
-	command, err := a.root().ExecuteContextC(ctx)
+	command, err := a.root().ExecuteC()
 	if err == nil {
 		return 0
 	}
@@ -74,6 +70,13 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		defer stop()
 		return work(command.Context(), args)
 	}
+}
+
+// catchInterrupt makes the first Ctrl-C from now on cancel the context. A second one ends the program.
+func catchInterrupt(ctx context.Context) context.Context {
+	ctx, restore := signal.NotifyContext(ctx, os.Interrupt)
+	context.AfterFunc(ctx, restore)
+	return ctx
 }
 
 // phase labels the profile samples of work, and of the goroutines that it starts.

@@ -99,7 +99,7 @@ func (r *replay) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	runs, rows, err := r.runAll(ctx, problem)
+	runs, rows, err := r.runAll(catchInterrupt(ctx), problem)
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}

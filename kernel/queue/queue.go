@@ -18,22 +18,18 @@ type Entry struct {
 	Procs, Duration int32
 }
 
-// Hole admits a job of up to Narrow processors for any time, or one of up to Wide processors for up to Short seconds.
-type Hole struct{ Narrow, Wide, Short int32 }
-
 // Position is a place in a Queue. The zero value is the front. Any change to the queue makes it stale,
 // but Remove returns a fresh one.
 type Position struct{ block, index int }
 
-// Queue is a row of sorted blocks of flat arrays. A scan first runs over each block's least width and duration,
-// and opens only the blocks that may hold a fit. The zero value is an empty queue.
+// Queue is a row of sorted blocks of flat arrays. The zero value is an empty queue.
 type Queue struct {
 	SIMD asm.Mode
 
-	blocks              []*block // none is empty, unless it is the only one
-	narrowest, shortest []int32  // lower bounds for each block
-	spare               []*block
-	len                 int
+	blocks []*block // none is empty, unless it is the only one
+	spare  []*block
+	len    int
+	bounds bounds
 }
 
 type rank struct {
@@ -48,7 +44,7 @@ func (r rank) before(other rank) bool {
 // block holds its jobs at [first, last), so that the front can leave without moving the rest.
 type block struct {
 	first, last      int
-	loose            bool // a job has left since the block's bounds were measured
+	measured         uint32 // a bit for each width class whose bound no removal has loosened
 	procs, durations [blockJobs]int32
 	ranks            [blockJobs]rank
 }
@@ -87,7 +83,7 @@ func (q *Queue) Find(key int64, job int32) Position {
 // Insert adds an entry.
 func (q *Queue) Insert(e Entry) {
 	if len(q.blocks) == 0 {
-		q.addBlock(0, e.Procs, e.Duration)
+		q.addBlock(0)
 	}
 	p := q.Find(e.Key, e.Job)
 	b := q.blocks[p.block]
@@ -108,7 +104,9 @@ func (q *Queue) Insert(e Entry) {
 	}
 	b.ranks[i], b.procs[i], b.durations[i] = rank{e.Key, e.Job}, e.Procs, e.Duration
 	q.len++
-	q.narrowest[p.block], q.shortest[p.block] = min(q.narrowest[p.block], e.Procs), min(q.shortest[p.block], e.Duration)
+	if len(q.bounds.narrowest) > 0 {
+		q.bounds.admit(p.block, e)
+	}
 }
 
 // Remove deletes the entry at p, and returns the position from which a scan reaches the entries after it.
@@ -126,12 +124,12 @@ func (q *Queue) Remove(p Position) Position {
 		b.move(i, b, i+1, b.last)
 		b.last--
 	}
-	b.loose = true
+	b.measured = 0
 	q.len--
 	if b.first == b.last && q.len > 0 {
 		q.spare = append(q.spare, b)
 		q.blocks = without(q.blocks, p.block)
-		q.narrowest, q.shortest = without(q.narrowest, p.block), without(q.shortest, p.block)
+		q.bounds.remove(p.block)
 	}
 	return p
 }
@@ -139,39 +137,8 @@ func (q *Queue) Remove(p Position) Position {
 // Clear removes every entry.
 func (q *Queue) Clear() {
 	q.spare = append(q.spare, q.blocks...)
-	q.blocks, q.narrowest, q.shortest, q.len = q.blocks[:0], q.narrowest[:0], q.shortest[:0], 0
-}
-
-// FirstFit returns the first position, from p on, whose job fits the hole.
-func (q *Queue) FirstFit(p Position, h Hole) (Position, bool) {
-	if len(q.blocks) == 1 && p.block == 0 {
-		b := q.blocks[0]
-		from := b.first + p.index
-		p.index += q.SIMD.FirstFit(b.procs[from:b.last], b.durations[from:b.last], h.Narrow, h.Wide, h.Short)
-		return p, p.index < q.len
-	}
-	return q.firstFitByBlock(p, h)
-}
-
-func (q *Queue) firstFitByBlock(p Position, h Hole) (Position, bool) {
-	for ; p.block < len(q.blocks); p = (Position{p.block + 1, 0}) {
-		if p.index == 0 {
-			if p.block += q.SIMD.FirstFit(q.narrowest[p.block:], q.shortest[p.block:], h.Narrow, h.Wide, h.Short); p.block == len(q.blocks) {
-				break
-			}
-		}
-		b := q.blocks[p.block]
-		procs, durations := b.procs[b.first:b.last], b.durations[b.first:b.last]
-		if p.index += q.SIMD.FirstFit(procs[p.index:], durations[p.index:], h.Narrow, h.Wide, h.Short); p.index < len(procs) {
-			return p, true
-		}
-		if b.loose {
-			q.narrowest[p.block], _ = q.SIMD.Bounds(procs)
-			q.shortest[p.block], _ = q.SIMD.Bounds(durations)
-			b.loose = false
-		}
-	}
-	return p, false
+	q.blocks, q.len = q.blocks[:0], 0
+	q.bounds.clear()
 }
 
 // makeRoom frees the end of a block, by sliding its jobs to the front or by moving half of them to a new block.
@@ -182,20 +149,20 @@ func (q *Queue) makeRoom(at int) {
 		b.first, b.last = 0, b.last-b.first
 		return
 	}
-	later, middle := q.addBlock(at+1, q.narrowest[at], q.shortest[at]), (b.first+b.last)/2
+	later, middle := q.addBlock(at+1), (b.first+b.last)/2
 	later.move(0, b, middle, b.last)
-	later.last, b.last, b.loose = b.last-middle, middle, true
+	later.last, b.last, b.measured = b.last-middle, middle, 0
 }
 
-func (q *Queue) addBlock(at int, narrowest, shortest int32) *block {
+func (q *Queue) addBlock(at int) *block {
 	if len(q.spare) == 0 {
 		q.spare = append(q.spare, new(block))
 	}
 	b := q.spare[len(q.spare)-1]
 	q.spare = q.spare[:len(q.spare)-1]
-	b.first, b.last, b.loose = 0, 0, true
+	b.first, b.last, b.measured = 0, 0, 0
 	q.blocks = slices.Insert(q.blocks, at, b)
-	q.narrowest, q.shortest = slices.Insert(q.narrowest, at, narrowest), slices.Insert(q.shortest, at, shortest)
+	q.bounds.insert(at)
 	return b
 }
 

@@ -3,6 +3,7 @@ package format
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -27,8 +28,31 @@ func (e *Error) Unwrap() error { return e.Err }
 // At places err on a line.
 func At(line int, err error) error { return &Error{line, err} }
 
-// Text returns r as UTF-8, following its byte-order mark if it has one.
-func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+// Text returns r as UTF-8, following its byte-order mark if it has one. Every line ends in LF or CRLF.
+func Text(r io.Reader) io.Reader {
+	return transform.NewReader(r, transform.Chain(unicode.BOMOverride(transform.Nop), loneReturns{}))
+}
+
+// loneReturns turns a CR that no LF follows into an LF.
+type loneReturns struct{ transform.NopResetter }
+
+func (loneReturns) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
+	n := copy(dst, src)
+	if n < len(src) {
+		err = transform.ErrShortDst
+	} else if !atEOF && n > 0 && src[n-1] == '\r' {
+		n, err = n-1, transform.ErrShortSrc
+	}
+	for i := 0; ; i++ {
+		next := bytes.IndexByte(src[i:n], '\r')
+		if next < 0 {
+			return n, n, err
+		}
+		if i += next; i+1 == len(src) || src[i+1] != '\n' {
+			dst[i] = '\n'
+		}
+	}
+}
 
 // EachLine calls visit on every line of text, and places the first error on its line. It returns the number of lines.
 func EachLine(r io.Reader, visit func(number int, line []byte) error) (int, error) {

@@ -23,7 +23,7 @@ type Objective struct {
 
 // DefaultObjective was tuned on the KTH, SDSC SP2 and CTC logs.
 func DefaultObjective() Objective {
-	return Objective{Wait: 1, Slowdown: 4500, Width: 130, Tail: 48_000}
+	return Objective{Wait: 1, Slowdown: 3500, Width: 80, Tail: 48_000}
 }
 
 // Validate reports a weight that is out of range.

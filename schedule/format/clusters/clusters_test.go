@@ -45,6 +45,7 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 		{ReadCSV, "name,procs\na,1,600", "3 values", 2},
 		{ReadCSV, "name,procs\na,2.5", "whole number", 2},
 		{ReadCSV, "name,procs\na,4294967297", "from 1 to", 2},
+		{ReadCSV, "name,procs\ra,4\rTotal,4", "a sum of the others", 3},
 		{ReadCSV, "name,procs\n,4", "name is empty", 2},
 		{ReadCSV, "name,procs\na,4\na,4", "its own name", 3},
 		{ReadCSV, "name,procs,speed\na,4,0", "speed 0", 2},

@@ -62,6 +62,7 @@ func TestSpellingsOfOneTrace(t *testing.T) {
 	want, _ := mustRead(t, clean, Options{})
 	for name, text := range map[string]string{
 		"CRLF":          strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":            strings.ReplaceAll(clean, "\n", "\r"),
 		"tabs":          strings.ReplaceAll(clean, " ", "\t"),
 		"padding":       strings.ReplaceAll(clean, "\n", "  \n\n   "),
 		"order mark":    "\ufeff" + clean,

@@ -103,11 +103,19 @@ func (r *Row) pass(visit func(*Row) error) error {
 	if n := trim(r.fields); n > len(r.names) {
 		return fmt.Errorf("the row has %d values and the header %d; quote any value that holds %q", n, len(r.names), r.separator)
 	}
+	if first := r.fields[slices.IndexFunc(r.fields, func(field string) bool { return field != "" })]; isTotal(first) {
+		return fmt.Errorf("the row %q looks like a sum of the others; remove it, or rename it if it is not", first)
+	}
 	err := visit(r)
 	if r.err != nil {
 		return r.err
 	}
 	return err
+}
+
+func isTotal(label string) bool {
+	label = strings.TrimSuffix(label, ":")
+	return slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, func(word string) bool { return strings.EqualFold(label, word) })
 }
 
 func newReader(r io.Reader, separator rune) *csv.Reader {

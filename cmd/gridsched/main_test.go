@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gridsched": main}) }
+
+// TestScripts runs the real program through testdata/script. UPDATE=1 rewrites the golden outputs in them.
+func TestScripts(t *testing.T) {
+	testdata, err := filepath.Abs("../../testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: filepath.Join(testdata, "script"), UpdateScripts: os.Getenv("UPDATE") != "",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("TESTDATA", testdata)
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// "fails STATUS ARGS" runs gridsched, which must exit with that status and print no result.
+			"fails": func(ts *testscript.TestScript, _ bool, args []string) {
+				exit, ok := errors.AsType[*exec.ExitError](ts.Exec("gridsched", args[1:]...))
+				if !ok || strconv.Itoa(exit.ExitCode()) != args[0] || ts.ReadFile("stdout") != "" {
+					ts.Fatalf("want status %s and no output, got %v", args[0], exit)
+				}
+			},
+		},
+	})
+}
+
+func TestAFailedWriteLeavesTheOldFileAndNoDraft(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, "jobs.csv")
+	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	err := writeFile(path, func(w io.Writer) error {
+		_, err := io.WriteString(w, "half")
+		return errors.Join(err, io.ErrShortWrite)
+	})
+	content, _ := os.ReadFile(path)
+	if files, _ := os.ReadDir(dir); !errors.Is(err, io.ErrShortWrite) || string(content) != "old" || len(files) != 1 {
+		t.Errorf("got %v, %q and %d files", err, content, len(files))
+	}
+}

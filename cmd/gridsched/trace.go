@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +47,7 @@ func (t *traceFlags) read(ctx context.Context, path string) (problem *batch.Prob
 	})
 	if err == nil {
 		warn(notes)
+		runtime.GC() // the schedules can then reuse the reader's memory
 	}
 	return problem, notes, err
 }

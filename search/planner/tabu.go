@@ -34,7 +34,7 @@ func (t *tabu) search(run *search.Run, effort int64, others float64) {
 	best := cost
 
 	// Rounds are sized by the plan and the budget, never by the workers. A short search makes each good move at once.
-	roundSize := int(max(1, min(int64(t.jobs/4), effort/128)))
+	roundSize := int(max(1, min(int64(t.jobs/2), effort/128)))
 	neighbourhood := max(roundSize, t.jobs*3/2)
 	patience := t.patience(effort)
 

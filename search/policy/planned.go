@@ -1,7 +1,9 @@
 package policy
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"time"
 
 	"github.com/gridsched/gridsched/schedule/batch"
@@ -81,19 +83,22 @@ func (t *tabu) Schedule(grid Grid) error {
 	return t.planned.Schedule(grid)
 }
 
-// passBudget lets a pass use the time by which the replay is ahead of an even pace over its jobs.
+// passBudget turns a time budget into iterations: more than the default while the replay is ahead of an even pace
+// over its jobs, and fewer when it is behind.
 func (t *tabu) passBudget() search.Budget {
-	budget := t.budget
-	if budget.Time == 0 {
-		if budget.Iterations == 0 {
-			budget.Iterations = t.planner.QuickIterations()
-		}
-		return budget
+	iterations := cmp.Or(t.budget.Iterations, t.planner.QuickIterations())
+	if t.budget.Time == 0 || iterations == search.NoIterations {
+		return search.Budget{Iterations: iterations}
 	}
-	const passShare = 16 // spreads time that quiet stretches have saved over the busy passes to come
-	due := time.Duration(float64(budget.Time) * min(1, float64(t.finished+1)/float64(t.jobs)))
-	if budget.Time = (due - time.Since(t.began)) / passShare; budget.Time <= 0 {
+	const steepness, tooLate = 6, 0.7 // a quarter ahead gives four times the search
+	left := t.budget.Time - time.Since(t.began)
+	lead := float64(left) / float64(t.budget.Time) * float64(t.jobs) / float64(max(1, t.jobs-t.finished))
+	paced := int64(min(float64(iterations)*math.Pow(lead, steepness), math.MaxInt32))
+	if t.budget.Iterations > 0 {
+		paced = min(paced, iterations)
+	}
+	if lead < tooLate || paced < 1 {
 		return search.Budget{Iterations: search.NoIterations}
 	}
-	return budget
+	return search.Budget{Iterations: paced, Time: max(1, left/8)}
 }

@@ -163,3 +163,21 @@ func TestCostOfOneJob(t *testing.T) {
 		}
 	}
 }
+
+func TestGapRowsNeedsEveryRow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		end, first, _ := drawSteps(t)
+		n, duration := len(end), rapid.Int32Range(1, 8).Draw(t, "duration")
+		unused, second, both := ints(t, n, -9, 9), ints(t, n, -1, 9), make([]int32, n)
+		for i := range both {
+			both[i] = min(first[i]-2, second[i])
+		}
+		all, _ := guarded(t, slices.Concat(end, first, unused, second), Slack)
+		want := gapPlain(end, both, 0, duration, end[0])
+		for _, mode := range []Mode{Fastest, Plain} {
+			if got := mode.GapRows(all[:n], n, []Need{{Row: 0, Amount: 2}, {Row: 2}}, duration, end[0]); got != want {
+				t.Fatalf("%v: gap at %d, want %d", mode, got, want)
+			}
+		}
+	})
+}

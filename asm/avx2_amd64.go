@@ -8,6 +8,12 @@ package asm
 func gapAVX2(end []int32, free []int32, procs int32, duration int32, from int32) int32
 
 //go:noescape
+func gapRowsAVX2(end []int32, stride int, needs []struct {
+	Row    int32
+	Amount int32
+}, duration int32, from int32) int32
+
+//go:noescape
 func fillAVX2(end []int32, free []int32, procs []int32, durations []int32, latest []int32, starts []int32) (steps int, placed int)
 
 //go:noescape

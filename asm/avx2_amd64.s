@@ -94,6 +94,84 @@ done:
 	VZEROUPPER
 	RET
 
+// func gapRowsAVX2(end []int32, stride int, needs []struct{Row int32; Amount int32}, duration int32, from int32) int32
+// Requires: AVX, AVX2, BMI
+TEXT ·gapRowsAVX2(SB), NOSPLIT, $0-68
+	MOVQ         end_base+0(FP), AX
+	MOVQ         end_len+8(FP), CX
+	MOVQ         stride+24(FP), DX
+	MOVQ         needs_base+32(FP), BX
+	MOVQ         needs_len+40(FP), SI
+	MOVQ         $0x00000001, DI
+	MOVL         duration+56(FP), R8
+	VMOVD        R8, X0
+	VPBROADCASTD X0, Y0
+	MOVL         from+60(FP), R8
+	VMOVD        R8, X1
+	VPBROADCASTD X1, Y1
+
+scan:
+	VMOVDQU (AX)(DI*4), Y2
+	VPXOR   Y3, Y3, Y3
+	MOVQ    SI, R8
+
+need:
+	MOVLQZX      -8(BX)(R8*8), R9
+	INCQ         R9
+	IMULQ        DX, R9
+	ADDQ         DI, R9
+	VPBROADCASTD -4(BX)(R8*8), Y4
+	VPCMPGTD     (AX)(R9*4), Y4, Y4
+	VPOR         Y4, Y3, Y3
+	DECQ         R8
+	JNZ          need
+	VPAND        Y3, Y2, Y3
+	VPSLLQ       $0x20, Y3, Y4
+	VPMAXSD      Y4, Y3, Y3
+	VPSHUFD      $0x54, Y3, Y4
+	VPMAXSD      Y4, Y3, Y3
+	VPSHUFD      $0xff, Y3, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y5
+	VPBLENDD     $0xf0, Y5, Y3, Y6
+	VPMAXSD      Y1, Y3, Y3
+	VPMAXSD      Y6, Y3, Y3
+	VPMAXSD      Y5, Y4, Y4
+	VPMAXSD      Y4, Y1, Y1
+	VPSUBD       Y3, Y2, Y2
+	VPCMPGTD     Y2, Y0, Y2
+	VMOVMSKPS    Y2, R8
+	XORL         $0x000000ff, R8
+	JNZ          found
+	ADDQ         $0x08, DI
+	CMPQ         DI, CX
+	JLT          scan
+	JMP          none
+
+found:
+	TZCNTL R8, R8
+	ADDQ   R8, DI
+	CMPQ   DI, CX
+	JGE    none
+
+	// Starts rise across the lanes, so the first that fits is the least.
+	VPOR       Y2, Y3, Y3
+	VPSHUFD    $0xb1, Y3, Y0
+	VPMINUD    Y0, Y3, Y3
+	VPSHUFD    $0x4e, Y3, Y0
+	VPMINUD    Y0, Y3, Y3
+	VPERM2I128 $0x01, Y3, Y3, Y5
+	VPMINUD    Y5, Y3, Y3
+	VMOVD      X3, AX
+	JMP        done
+
+none:
+	MOVL $0x7fffffff, AX
+
+done:
+	MOVL AX, ret+64(FP)
+	VZEROUPPER
+	RET
+
 // func fillAVX2(end []int32, free []int32, procs []int32, durations []int32, latest []int32, starts []int32) (steps int, placed int)
 // Requires: AVX, AVX2, BMI, CMOV
 TEXT ·fillAVX2(SB), NOSPLIT, $0-160

@@ -7,6 +7,7 @@ const hasAVX2 = false
 // The vector routines are named in dead branches, so the names must exist.
 var (
 	gapAVX2      = gapPlain
+	gapRowsAVX2  = gapRowsPlain
 	fillAVX2     = fillPlain
 	firstFitAVX2 = firstFitPlain
 	addAVX2      = addPlain

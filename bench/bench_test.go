@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"testing"
 
 	"github.com/gridsched/gridsched/asm"
@@ -71,26 +72,28 @@ func backlog(b *testing.B, p *batch.Problem, waiting int, options planner.Option
 			b.Fatal(err)
 		}
 	}
-	plan, err := planner.New(p.Clusters, p.Jobs.Submit[0], options)
+	plan, err := planner.New(p.Clusters.Nodes(), p.Jobs.Submit[0], options)
 	must(err)
 	var running queue.Queue // by end
 	for next, started := 0, 0; next-started < waiting; {
 		if running.Len() > 0 && running.At(queue.Position{}).Key <= p.Jobs.Submit[next] {
 			first := running.At(queue.Position{})
 			running.Remove(queue.Position{})
-			must(errors.Join(plan.Advance(first.Key), plan.Finish(int64(first.Job))))
+			must(errors.Join(plan.Advance(first.Key), plan.Finish(strconv.Itoa(int(first.Job)))))
 			if running.Len() > 0 && running.At(queue.Position{}).Key == first.Key {
 				continue
 			}
 		} else {
 			job := p.Jobs.At(next)
 			must(plan.Advance(job.Submit))
-			_, err := plan.Submit(planner.Job{ID: int64(next), Procs: job.Procs, Estimate: job.Estimate, User: job.User})
+			_, err := plan.Submit(planner.Job{ID: strconv.Itoa(next), Procs: job.Procs, Estimate: job.Estimate, User: strconv.Itoa(int(job.User))})
 			must(err)
 			next++
 		}
 		for _, booking := range plan.Dispatch() {
-			running.Insert(queue.Entry{Key: booking.Start + int64(p.Jobs.Run[booking.ID]), Job: int32(booking.ID)})
+			job, err := strconv.Atoi(booking.ID)
+			must(err)
+			running.Insert(queue.Entry{Key: booking.Start + int64(p.Jobs.Run[job]), Job: int32(job)})
 			started++
 		}
 	}

@@ -106,6 +106,9 @@ func (r *Run) Stopped() bool {
 	return r.result.Stopped != ""
 }
 
+// Interrupted reports whether the time is up or the context is done, whatever iterations are left.
+func (r *Run) Interrupted() bool { return r.interruption() != "" }
+
 func (r *Run) interruption() Reason {
 	switch {
 	case r.ctx.Err() != nil:

@@ -6,6 +6,7 @@ import "github.com/mmcloughlin/avo/build"
 func main() {
 	build.ConstraintExpr("amd64,!purego")
 	gap()
+	gapRows()
 	fill()
 	firstFit()
 	add()

@@ -18,8 +18,7 @@ func loadSteps() steps {
 	return steps{loadArray("end"), loadArray("free"), Load(Param("end").Len(), GP64())}
 }
 
-// search emits the scan for the earliest gap, without a branch per hole: a running maximum over the ends of the
-// blocked steps gives each lane the start of its hole. It scans from the step after last, for a start not before carry,
+// search emits the scan for the earliest gap. It scans from the step after last, for a start not before carry,
 // and leaves the gap's last step in last. Where no gap exists it jumps to "none".
 func (s steps) search(procs, duration, carry reg.VecVirtual, last reg.GPVirtual) (start reg.VecVirtual) {
 	INCQ(last)
@@ -42,10 +41,21 @@ func (s steps) search(procs, duration, carry reg.VecVirtual, last reg.GPVirtual)
 	VPMAXSD(broadcast(s.end.at(last, -1)), carry, carry)
 	JMP(LabelRef("skip"))
 
+	return s.scan(func() reg.VecVirtual { return greater(procs, s.free.at(last, 0)) }, duration, carry, last, func() {
+		CMPQ(last, stop)
+		JLT(LabelRef("scan"))
+		CMPQ(last, s.n)
+		JLT(LabelRef("skip"))
+	})
+}
+
+// scan emits a loop with no branch per hole: a running maximum over the ends of the blocked steps gives each lane
+// the start of its hole. blocked emits the test of the steps from last on, and again the jump back to "scan".
+func (s steps) scan(blocked func() reg.VecVirtual, duration, carry reg.VecVirtual, last reg.GPVirtual, again func()) (start reg.VecVirtual) {
 	Label("scan")
 	end := load(s.end.at(last, 0))
 	start = YMM()
-	VPAND(greater(procs, s.free.at(last, 0)), end, start)
+	VPAND(blocked(), end, start)
 	VPMAXSD(apply(VPSLLQ, U8(32), start), start, start)
 	VPMAXSD(apply(VPSHUFD, U8(0b01_01_01_00), start), start, start)
 	halves := apply(VPSHUFD, U8(0xff), start)
@@ -62,10 +72,7 @@ func (s steps) search(procs, duration, carry reg.VecVirtual, last reg.GPVirtual)
 	XORL(U32(1<<lanes-1), short.As32())
 	JNZ(LabelRef("found"))
 	ADDQ(U8(lanes), last)
-	CMPQ(last, stop)
-	JLT(LabelRef("scan"))
-	CMPQ(last, s.n)
-	JLT(LabelRef("skip"))
+	again()
 	JMP(LabelRef("none"))
 
 	Label("found")
@@ -120,6 +127,36 @@ func gap() {
 	routine("gapAVX2", "func(end, free []int32, procs, duration, from int32) int32")
 	s := loadSteps()
 	start := s.search(loadLanes("procs"), loadLanes("duration"), loadLanes("from"), zero())
+	leaveGap(start)
+}
+
+func gapRows() {
+	routine("gapRowsAVX2", "func(end []int32, stride int, needs []struct{ Row, Amount int32 }, duration, from int32) int32")
+	s := steps{end: loadArray("end"), n: Load(Param("end").Len(), GP64())}
+	stride, needs, count := Load(Param("stride"), GP64()), Load(Param("needs").Base(), GP64()), Load(Param("needs").Len(), GP64())
+	last := GP64()
+	MOVQ(U32(1), last)
+	blocked := func() reg.VecVirtual {
+		lacking, left, index := YMM(), GP64(), GP64()
+		VPXOR(lacking, lacking, lacking)
+		MOVQ(count, left)
+		Label("need")
+		MOVLQZX(Mem{Base: needs, Index: left, Scale: 8, Disp: -8}, index)
+		INCQ(index)
+		IMULQ(stride, index)
+		ADDQ(last, index)
+		VPOR(greater(broadcast(Mem{Base: needs, Index: left, Scale: 8, Disp: -4}), s.end.at(index, 0)), lacking, lacking)
+		DECQ(left)
+		JNZ(LabelRef("need"))
+		return lacking
+	}
+	leaveGap(s.scan(blocked, loadLanes("duration"), loadLanes("from"), last, func() {
+		CMPQ(last, s.n)
+		JLT(LabelRef("scan"))
+	}))
+}
+
+func leaveGap(start reg.VecVirtual) {
 	result := GP32()
 	VMOVD(start.AsX(), result)
 	JMP(LabelRef("done"))

@@ -63,7 +63,7 @@ func (g *grid) run(rule policy.Policy, instants int) error {
 		for next := g.submitted; next < len(submits) && submits[next] == now; next++ {
 			g.submitted++
 			if err := rule.Submit(g, g.visible(int32(next))); err != nil {
-				return err
+				return fmt.Errorf("job %s: %w", g.jobs.ID[next], err)
 			}
 		}
 		if err := rule.Schedule(g); err != nil {

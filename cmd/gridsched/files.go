@@ -82,6 +82,9 @@ func writeFile(path string, write func(io.Writer) error) error {
 	}
 	old, err := os.Stat(path)
 	exists := err == nil
+	if stdout, err := os.Stdout.Stat(); exists && err == nil && os.SameFile(old, stdout) {
+		return write(os.Stdout) // such as /dev/stdout, which may lead to a file that must not be replaced
+	}
 	if exists && !old.Mode().IsRegular() {
 		device, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,9 @@ import (
 
 	"github.com/gridsched/gridsched/asm"
 	"github.com/gridsched/gridsched/kernel/cpu"
+	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/search/planner"
 )
 
 // oneOf adds a flag that takes one of the choices, in any letter case.
@@ -93,5 +96,51 @@ func (s *searchFlags) options(a *app, keep time.Duration) search.Options {
 	if options.Time > 0 {
 		options.Time = max(1, options.Time-time.Since(a.began)-keep)
 	}
+	return options
+}
+
+// plannerFlags are those of every command that plans.
+type plannerFlags struct {
+	search   searchFlags
+	settings planner.Options
+}
+
+func (p *plannerFlags) register(flags *pflag.FlagSet, iterations string) {
+	p.search.register(flags, iterations)
+	p.settings = planner.DefaultOptions()
+	seconds(flags, "grace", "the `DURATION` that the search may make any job wait (default 48h)", &p.settings.Grace)
+	seconds(flags, "half-life", "share fairly between users, by usage that halves in this `DURATION`", &p.settings.HalfLife)
+	flags.Func("objective", "the search's weights, as `NAME=VALUE,...`: wait, slowdown, width, tail", p.setWeights)
+}
+
+func seconds(flags *pflag.FlagSet, name, usage string, value *int64) {
+	flags.Func(name, usage, func(text string) error {
+		duration, err := time.ParseDuration(text)
+		if *value = int64(duration / time.Second); err != nil || duration < 0 || *value > batch.MaxDuration {
+			return errors.New("give a duration from 0 to ten years, such as 24h")
+		}
+		return nil
+	})
+}
+
+func (p *plannerFlags) setWeights(text string) error {
+	o := &p.settings.Objective
+	weights := map[string]*float64{"wait": &o.Wait, "slowdown": &o.Slowdown, "width": &o.Width, "tail": &o.Tail}
+	for pair := range strings.SplitSeq(text, ",") {
+		name, value, _ := strings.Cut(pair, "=")
+		name, err := choose(name, slices.Sorted(maps.Keys(weights)))
+		if err != nil {
+			return err
+		}
+		if *weights[name], err = strconv.ParseFloat(strings.TrimSpace(value), 64); err != nil {
+			return fmt.Errorf("give %s a number, as in %s=1", name, name)
+		}
+	}
+	return o.Validate()
+}
+
+func (p *plannerFlags) options(a *app, keep time.Duration) planner.Options {
+	options := p.settings
+	options.Search = p.search.options(a, keep)
 	return options
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 func main() { os.Exit(run()) }
@@ -44,7 +45,7 @@ func run() int {
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use: "gridsched", Short: "Replay batch workloads and compare scheduling policies",
+		Use: "gridsched", Short: "Plan batch queues, and replay workloads to compare scheduling policies",
 		Example: "  gridsched generate | gridsched replay -",
 		Version: "(unknown)", SilenceErrors: true, SilenceUsage: true,
 	}
@@ -55,14 +56,22 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print one JSON object per result instead of a table")
 	a.tuning.register(flags)
 	a.profile.register(flags)
-	root.AddCommand(a.replayCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand())
+	root.AddCommand(a.replayCommand(), a.planCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand())
 	return root
 }
 
 // action runs a command's work under the profile that was asked for.
 func (a *app) action(work func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		a.running = true
+		var misuse error
+		command.Flags().Visit(func(flag *pflag.Flag) {
+			if flag.Value.Type() == "string" && flag.Value.String() == "" {
+				misuse = fmt.Errorf("--%s is empty; give it a value or leave it out", flag.Name)
+			}
+		})
+		if a.running = misuse == nil; !a.running {
+			return misuse
+		}
 		stop, err := a.profile.start()
 		if err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
@@ -40,7 +41,7 @@ func (a *app) printComparison(problem *batch.Problem, notes swf.Notes, rows []co
 	t.AppendHeader(table.Row{"policy", "mean wait", "p99 wait", "longest wait", "slowdown", "utilization", "fairness", "seconds"})
 	for _, row := range rows {
 		t.AppendRow(table.Row{
-			strings.Trim(strconv.Quote(row.Policy), `"`), // a checked file may name a policy with control characters
+			printable(row.Policy),
 			clock(int64(row.MeanWait + 0.5)), clock(row.P99Wait), clock(row.MaxWait), fmt.Sprintf("%.1f", row.MeanBoundedSlowdown),
 			fmt.Sprintf("%.1f%%", 100*row.Utilization), fmt.Sprintf("%.2f", row.Fairness), fmt.Sprintf("%.3f", row.Seconds),
 		})
@@ -62,6 +63,14 @@ func newTable() table.Writer {
 	t.Style().Format.Header = text.FormatDefault
 	t.SuppressTrailingSpaces()
 	return t
+}
+
+// printable escapes the control characters in users' text.
+func printable(text string) string {
+	if quoted := strconv.Quote(text); strings.ContainsFunc(text, unicode.IsControl) {
+		return quoted[1 : len(quoted)-1]
+	}
+	return text
 }
 
 func clock(seconds int64) string {

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"runtime/pprof"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -18,52 +16,30 @@ import (
 	"github.com/gridsched/gridsched/bench/sim"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/result"
-	"github.com/gridsched/gridsched/search/planner"
 	"github.com/gridsched/gridsched/search/policy"
 )
 
 type replay struct {
 	*app
-	trace     traceFlags
-	search    searchFlags
-	policies  []string
-	grace     time.Duration
-	objective planner.Objective
-	out       string
+	trace    traceFlags
+	planner  plannerFlags
+	policies []string
+	out      string
 }
 
 func (a *app) replayCommand() *cobra.Command {
-	defaults := planner.DefaultOptions()
-	r := &replay{app: a, objective: defaults.Objective}
+	r := &replay{app: a}
 	command := &cobra.Command{
-		Use: "replay TRACE", Short: "Replay an SWF trace under several policies and compare them", Args: cobra.ExactArgs(1),
+		Use: "replay TRACE", Short: "Replay an SWF trace or Slurm history under several policies and compare them", Args: cobra.ExactArgs(1),
 		Example: "  gridsched replay trace.swf.gz --policy easy,tabu --grace 24h --out jobs.csv",
 		RunE:    a.action(func(ctx context.Context, args []string) error { return r.run(ctx, args[0]) }),
 	}
 	r.trace.register(command)
 	flags := command.Flags()
-	r.search.register(flags, "moves that tabu tries in each scheduling pass (default: `N` follows the queue)")
+	r.planner.register(flags, "moves that tabu tries in each scheduling pass (default: `N` follows the queue)")
 	flags.StringSliceVar(&r.policies, "policy", []string{"fcfs", "easy", "conservative", "tabu"}, "any of "+strings.Join(policy.Names(), ", "))
-	flags.DurationVar(&r.grace, "grace", time.Duration(defaults.Grace)*time.Second, "the wait that tabu may impose on any job")
-	flags.Func("objective", "tabu's weights, as `NAME=VALUE,...`: wait, slowdown, width, tail", r.setWeights)
 	flags.StringVar(&r.out, "out", "", "write every job's start and end to a CSV `FILE`")
 	return command
-}
-
-func (r *replay) setWeights(text string) error {
-	o := &r.objective
-	weights := map[string]*float64{"wait": &o.Wait, "slowdown": &o.Slowdown, "width": &o.Width, "tail": &o.Tail}
-	for pair := range strings.SplitSeq(text, ",") {
-		name, value, _ := strings.Cut(pair, "=")
-		name, err := choose(name, slices.Sorted(maps.Keys(weights)))
-		if err != nil {
-			return err
-		}
-		if *weights[name], err = strconv.ParseFloat(strings.TrimSpace(value), 64); err != nil {
-			return fmt.Errorf("give %s a number, as in %s=1", name, name)
-		}
-	}
-	return o.Validate()
 }
 
 func (r *replay) checkFlags() error {
@@ -80,8 +56,6 @@ func (r *replay) checkFlags() error {
 	switch r.policies = names; {
 	case len(names) == 0:
 		return fmt.Errorf("--policy is empty; choose from %s", strings.Join(policy.Names(), ", "))
-	case r.grace < 0 || r.grace > batch.MaxDuration*time.Second:
-		return errors.New("--grace must be from 0 to ten years")
 	case r.json && r.out == standardStream:
 		return errors.New("--json and --out - both write to standard output; give --out a file")
 	}
@@ -108,6 +82,9 @@ func (r *replay) run(ctx context.Context, path string) error {
 		if err := phase(ctx, "write", func() error { return writeFile(r.out, write) }); err != nil || r.out == standardStream {
 			return err
 		}
+	}
+	if problem.RecordedWait != nil {
+		rows = append(rows, comparison{Policy: "recorded", Metrics: batch.Recorded(problem)})
 	}
 	return r.printComparison(problem, notes, rows)
 }
@@ -139,7 +116,7 @@ func (r *replay) runAll(ctx context.Context, problem *batch.Problem) ([]result.R
 }
 
 func (r *replay) runOne(ctx, searchCtx context.Context, problem *batch.Problem, name string, progress func(int)) (s *batch.Schedule, row comparison, err error) {
-	options := planner.Options{Grace: int64(r.grace / time.Second), Objective: r.objective, Search: r.search.options(r.app, r.afterwards(problem))}
+	options := r.planner.options(r.app, r.afterwards(problem))
 	rule, err := policy.New(searchCtx, name, problem.Clusters, policy.Options{Planner: options, Jobs: problem.Jobs.Len()})
 	if err != nil {
 		return nil, row, err

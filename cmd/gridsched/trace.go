@@ -1,17 +1,20 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/clusters"
+	"github.com/gridsched/gridsched/schedule/format/slurm"
 	"github.com/gridsched/gridsched/schedule/format/swf"
 )
 
@@ -38,7 +41,12 @@ func (t *traceFlags) read(ctx context.Context, path string) (problem *batch.Prob
 			return err
 		}
 		return readFile(path, func(r io.Reader) (err error) {
-			problem, notes, err = swf.Read(r, t.options)
+			text := bufio.NewReader(r)
+			if top, _ := text.Peek(text.Size()); slurm.IsAccounting(top) {
+				problem, notes, err = slurm.ReadAccounting(text, t.options, time.Local)
+			} else {
+				problem, notes, err = swf.Read(text, t.options)
+			}
 			if errors.Is(err, swf.ErrNoCapacity) {
 				return fmt.Errorf("%w; pass --procs N or --clusters FILE", err)
 			}
@@ -76,6 +84,7 @@ func warn(notes swf.Notes) {
 		{notes.TooWide, "jobs skipped, wider than every cluster"},
 		{notes.Cut, "jobs cut at their estimate"},
 		{notes.NoEstimate, "jobs with no estimate"},
+		{notes.NoSubmit, "jobs submitted at -1, which is taken as a time"},
 		{notes.PartLines, "lines that are parts of a job"},
 	} {
 		if note.count > 0 {

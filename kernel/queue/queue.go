@@ -134,6 +134,15 @@ func (q *Queue) Remove(p Position) Position {
 	return p
 }
 
+// Clone returns an independent copy.
+func (q *Queue) Clone() Queue {
+	clone := Queue{SIMD: q.SIMD}
+	for e := range q.All {
+		clone.Insert(e)
+	}
+	return clone
+}
+
 // Clear removes every entry.
 func (q *Queue) Clear() {
 	q.spare = append(q.spare, q.blocks...)

@@ -32,6 +32,16 @@ func NewLedger(procs int32, simd asm.Mode) *Ledger {
 	return &Ledger{procs: procs, tiles: []tile{{Timeline: t, stop: Forever, least: procs, most: procs}}}
 }
 
+// Clone returns an independent copy.
+func (l *Ledger) Clone() *Ledger {
+	clone := &Ledger{procs: l.procs, tiles: slices.Clone(l.tiles)}
+	for i, t := range l.tiles {
+		clone.tiles[i].Timeline = new(Timeline)
+		clone.tiles[i].Copy(t.Timeline)
+	}
+	return clone
+}
+
 // Shortage returns the first time at which fewer than procs are free, and how many are free then.
 // If there is none, it returns Forever and 0.
 func (l *Ledger) Shortage(procs int32) (time, free int32) {

@@ -1,8 +1,10 @@
 // Package timeline tracks free processors over time and finds the earliest gap for a job.
 //
 // A Timeline is one flat array, made to be copied and filled with many jobs. A Ledger is a row of short timelines,
-// made to hold any number of bookings and to change one at a time. Times are seconds from an origin that the caller
-// chooses, from 0 to Forever. Neither type allocates once it has grown, and queries do not change them.
+// made to hold any number of bookings and to change one at a time. A Multi is a ledger for several
+// resources at once. Times are seconds from an origin that the caller
+// chooses, from 0 to Forever. A Timeline or Ledger does not allocate once it has grown.
+// Queries change nothing.
 package timeline
 
 import (
@@ -94,11 +96,13 @@ func (t *Timeline) Advance(now int32) {
 }
 
 // stepAt returns the index of the first end after time.
-func (t *Timeline) stepAt(time int32) int {
+func (t *Timeline) stepAt(time int32) int { return stepAt(t.end, time) }
+
+func stepAt(end []int32, time int32) int {
 	// The halving has no branch that depends on the data, unlike the library's.
 	i := 0
-	for n := len(t.end); n > 1; n -= n / 2 {
-		i += n / 2 & int((t.end[i+n/2]-time-1)>>31)
+	for n := len(end); n > 1; n -= n / 2 {
+		i += n / 2 & int((end[i+n/2]-time-1)>>31)
 	}
 	return i + 1
 }

@@ -73,3 +73,13 @@ func fairness(users []int32, waits []int64) float64 {
 	}
 	return sum * sum / (float64(len(totals)) * squares)
 }
+
+// Recorded returns the metrics of what really happened, for a problem that has recorded waits.
+func Recorded(p *Problem) Metrics {
+	s := NewSchedule(p.Jobs.Len())
+	for job, wait := range p.RecordedWait {
+		start := p.Jobs.Submit[job] + int64(wait)
+		s.Append(int32(job), 0, start, start+int64(p.Jobs.Run[job]))
+	}
+	return Measure(p, s)
+}

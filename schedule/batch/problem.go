@@ -12,7 +12,7 @@ import (
 // Size limits. Inputs beyond them are refused.
 const (
 	MaxJobs     = 100_000_000
-	MaxClusters = 10_000
+	MaxClusters = 1000
 	MaxProcs    = 1_000_000_000
 	MaxTime     = 100_000_000_000      // on either side of zero; an epoch time in milliseconds is past it
 	MaxDuration = 10 * 365 * 24 * 3600 // on the slowest cluster
@@ -154,6 +154,8 @@ func (cs Clusters) Validate() error {
 type Problem struct {
 	Jobs     Jobs
 	Clusters Clusters
+	// RecordedWait, if not nil, is each job's wait on the real machine.
+	RecordedWait []int32
 }
 
 // Validate reports the first job or cluster that breaks the rules of the model.

@@ -23,10 +23,9 @@ func (c *clock) relative(time int64) int32 {
 	return int32(min(max(time-c.origin, 0), timeline.Forever))
 }
 
-func checkTime(now int64) error {
-	const limit = 1 << 60 // sums of times cannot overflow
-	if now < -limit || now > limit {
-		return fmt.Errorf("the time %d is beyond ±2^60", now)
-	}
-	return nil
+// inRange reports whether sums of a time and any duration are safe.
+func inRange(time int64) bool { return time >= -1<<60 && time <= 1<<60 }
+
+func errTimeRange(now int64) error {
+	return &Error{ErrInvalid, "clock", fmt.Sprintf("the time %d is beyond ±2^60; give times in seconds", now)}
 }

@@ -116,12 +116,11 @@ func (p *pool) add(e queue.Entry, procs int32) {
 
 func (p *pool) entry(slot int32, start int64) queue.Entry {
 	j := &p.planner.jobs[slot]
-	return queue.Entry{Key: start, Job: slot, Procs: j.Procs, Duration: j.Estimate}
+	return queue.Entry{Key: start, Job: slot, Procs: j.procs, Duration: j.estimate}
 }
 
 func (p *pool) enqueue(e queue.Entry) {
-	j := &p.planner.jobs[e.Job]
-	j.pool, j.start = p, e.Key
+	p.assign(&p.planner.jobs[e.Job], e.Key)
 	p.deep.Insert(e)
 }
 

@@ -9,6 +9,9 @@ func (p *pool) fillHole() (moved bool) {
 		return false
 	}
 	p.opened = false
+	if p.idle == 0 || p.planner.waiting() == 0 {
+		return false
+	}
 	for _, source := range p.planner.pools {
 		if (source != p || p.isDeep) && source.fits(p.idle) {
 			moved = p.takeFrom(source) || moved
@@ -60,7 +63,7 @@ func (p *pool) take(hole queue.Hole, taker *pool) (slot int32, found bool) {
 		return e.Job, true
 	}
 	for i, slot := range p.flat.slots {
-		if p.flat.procs[i] <= hole.Wide && p.flat.starts[i] > p.now() && p.planner.jobs[slot].Estimate <= hole.Short {
+		if p.flat.procs[i] <= hole.Wide && p.flat.starts[i] > p.now() && p.planner.jobs[slot].estimate <= hole.Short {
 			p.flat.delete(i, i+1)
 			p.loose, p.current = true, false
 			return slot, true

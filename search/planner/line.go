@@ -89,7 +89,7 @@ func (l *line) move(from, to int) {
 // give moves the job at from to position to of another line.
 func (l *line) give(from int, other *line, to int) {
 	slot := l.slots[from]
-	other.append(slot, l.procs[from], other.pool.duration(l.pool.planner.jobs[slot].Estimate), 0)
+	other.append(slot, l.procs[from], other.pool.duration(l.pool.planner.jobs[slot].estimate), 0)
 	other.latest = append(other.latest, l.latest[from])
 	other.ages, other.weights = append(other.ages, l.ages[from]), append(other.weights, l.weights[from])
 	other.move(other.len()-1, to)

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"math"
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
@@ -9,15 +8,11 @@ import (
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
-// inadmissible is the change in cost of a move that breaks a promise, changes no start, or was given up on.
-const inadmissible = math.MaxInt64
-
 // move takes the job at position from of one line to position to of the same or another.
 type move struct {
 	source, target *line
 	from, to       int
-	swap           bool  // within a line, and with to < from: the job at to takes the place of the one at from
-	delta          int64 // the change in cost, once evaluated
+	swap           bool // within a line, and with to < from: the job at to takes the place of the one at from
 }
 
 // trial is one worker's scratch for evaluating moves.
@@ -41,7 +36,7 @@ func (t *trial) evaluate(m *move, bound int64) int64 {
 	switch {
 	case m.target != l:
 		other := m.target
-		t.guest[0] = other.pool.duration(l.pool.planner.jobs[l.slots[from]].Estimate)
+		t.guest[0] = other.pool.duration(l.pool.planner.jobs[l.slots[from]].estimate)
 		ok = t.resume(other, to) && t.book(l, from, t.guest[:]) && t.place(other, to, other.len()) &&
 			t.resume(l, from) && t.place(l, from+1, l.len())
 	case to < from:

@@ -11,7 +11,7 @@ import (
 //	delay × (Wait + Slowdown / run + Width × share)  +  wait × (wait / Tail)⁴
 //
 // where 1 / run is predicted from its user's recent jobs, share is its part of all processors,
-// and wait is the whole wait that it can expect.
+// and wait is the whole wait that it can expect. Priority and fair share scale the first term.
 type Objective struct {
 	Wait     float64 // for each second of delay
 	Slowdown float64 // for each unit of bounded slowdown
@@ -64,7 +64,10 @@ func (p *Planner) cost(slot int32, start int64, curve *asm.Curve) int64 {
 func (p *Planner) weight(j *job) float32 {
 	if p.predictor.update(j) {
 		o := &p.options.Objective
-		j.weight = float32(o.Wait + float64(o.Slowdown*j.inverseRun) + float64(o.Width*float64(j.Procs))/p.procs)
+		j.weight = float32(j.boost * (o.Wait + float64(o.Slowdown*j.inverseRun) + float64(o.Width*j.share)))
+	}
+	if p.options.HalfLife > 0 {
+		return j.weight * p.fairFactor(j.user)
 	}
 	return j.weight
 }
@@ -74,5 +77,5 @@ func (p *Planner) urgency(j *job, curve *asm.Curve) float32 {
 	x := float32(p.now-j.submit) * curve.Tail
 	x *= x
 	slope := p.weight(j) + float32(5*curve.Pace*x*x)
-	return slope / (float32(j.run) * float32(j.Procs))
+	return slope / (float32(j.run) * float32(j.procs))
 }

@@ -13,6 +13,8 @@ type Options struct {
 	// Grace is the wait, in seconds, that the search may impose on any job. With 0, none starts after its first gap.
 	Grace     int64
 	Objective Objective
+	// HalfLife turns fair share on. It is the time, in seconds, in which a user's past use of the machine counts half.
+	HalfLife int64
 	// Search holds the seed, the tuning and the budget that Optimize uses when it is given none.
 	Search search.Options
 }
@@ -26,6 +28,9 @@ func (o *Options) validate() error {
 	var err error
 	if o.Grace < 0 || o.Grace > batch.MaxDuration {
 		err = fmt.Errorf("the grace period is %d s; give from 0 to %d", o.Grace, batch.MaxDuration)
+	}
+	if o.HalfLife < 0 {
+		err = fmt.Errorf("the half-life is %d s; give 0 or more", o.HalfLife)
 	}
 	return errors.Join(err, o.Objective.Validate())
 }

@@ -19,7 +19,7 @@ const flatWork = 1 << 17
 // Either way the bookings are always valid, and moving them up in order of start never delays one.
 type pool struct {
 	batch.Cluster
-	planner *Planner
+	planner *pooled
 	index   int
 	ledger  *timeline.Ledger
 	idle    int32
@@ -42,7 +42,7 @@ type pool struct {
 	opened  bool // a job from deep in the plan or from another cluster may now fit
 }
 
-func newPool(p *Planner, c batch.Cluster, index int) *pool {
+func newPool(p *pooled, c batch.Cluster, index int) *pool {
 	simd := p.options.Search.SIMD
 	return &pool{Cluster: c, planner: p, index: index, ledger: timeline.NewLedger(c.Procs, simd), idle: c.Procs, oldest: math.MaxInt64, deep: queue.Queue{SIMD: simd}}
 }
@@ -99,20 +99,15 @@ func (p *pool) book(slot, start int32) {
 	}
 	j := &p.planner.jobs[slot]
 	j.pool = p
-	duration := p.duration(j.Estimate)
-	p.filled.Add(start, start+duration, -j.Procs)
-	p.flat.append(slot, j.Procs, duration, start)
+	duration := p.duration(j.estimate)
+	p.filled.Add(start, start+duration, -j.procs)
+	p.flat.append(slot, j.procs, duration, start)
 	p.flat.sort(p.flat.len() - 1)
 }
 
-func (p *pool) finish(j *job) {
-	p.idle += j.Procs
-	p.running--
-	p.opened = true
-	if j.end > p.planner.now {
-		p.ledger.Add(p.now(), p.planner.relative(j.end), j.Procs)
-		p.loose, p.current = true, false
-	}
+// assign records a job's spot.
+func (p *pool) assign(j *job, start int64) {
+	j.pool, j.start, j.end = p, start, start+p.Duration(j.estimate)
 }
 
 // settle makes the bookings valid, chooses the plan's form, and moves jobs up into any room that has opened.
@@ -155,11 +150,12 @@ func (p *pool) startDue() {
 	due, now := 0, p.now()
 	for f := &p.flat; due < f.len() && f.starts[due] == now; due++ {
 		p.ledger.Add(now, now+f.durations[due], -f.procs[due])
-		p.planner.launch(f.slots[due], p)
+		p.assign(&p.planner.jobs[f.slots[due]], p.planner.now)
+		p.planner.launch(f.slots[due])
 	}
 	p.flat.delete(0, due)
 	for p.isDeep && p.firstStart() == p.planner.now {
-		p.planner.launch(p.dequeue(queue.Position{}).Job, p)
+		p.planner.launch(p.dequeue(queue.Position{}).Job)
 	}
 }
 

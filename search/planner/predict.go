@@ -24,7 +24,6 @@ const (
 
 // forecast is what is expected of a waiting job. Promises never rest on it.
 type forecast struct {
-	history         *history
 	version         int // 1 + the length of the history that it was made from
 	run, inverseRun float64
 	weight          float32
@@ -40,40 +39,39 @@ type outcome struct {
 	run, estimate, procs int32
 }
 
-// class holds running means over the jobs whose estimates have the same number of bits.
-type class struct{ inverseRun, accuracy float64 }
+// estimateClass holds running means over the jobs whose estimates have the same number of bits.
+type estimateClass struct{ inverseRun, accuracy float64 }
 
 // predictor learns from jobs as they end.
 type predictor struct {
-	users        map[int32]*history
-	classes      [32]class
+	classes      [32]estimateClass
 	used, booked float64 // processor-seconds of recent jobs
 	pace         float32 // the share of a planned delay that is likely to come true, since most jobs end early
 }
 
 // newPredictor starts from the guess that jobs use half of their estimates.
 func newPredictor() predictor {
-	p := predictor{users: map[int32]*history{}, used: 1, booked: 2, pace: trust / 2}
+	p := predictor{used: 1, booked: 2, pace: trust / 2}
 	for i := range p.classes {
-		p.classes[i] = class{2 / float64(max(int64(1)<<i, batch.SlowdownBound)), 0.5}
+		p.classes[i] = estimateClass{2 / float64(max(int64(1)<<i, batch.SlowdownBound)), 0.5}
 	}
 	return p
 }
 
 func (p *predictor) observe(j *job, run int32) {
-	h, c := p.historyOf(j), p.classOf(j)
-	h.latest[h.length%remembered] = outcome{j.submit, run, j.Estimate, j.Procs}
+	h, c := &j.user.history, p.classOf(j)
+	h.latest[h.length%remembered] = outcome{j.submit, run, j.estimate, j.procs}
 	h.length++
 	c.inverseRun += float64(classLearning * (inverse(run) - c.inverseRun))
-	c.accuracy += float64(classLearning * (float64(run)/float64(j.Estimate) - c.accuracy))
-	p.used = float64(p.used*paceMemory) + float64(int64(run)*int64(j.Procs))
-	p.booked = float64(p.booked*paceMemory) + float64(int64(j.Estimate)*int64(j.Procs))
+	c.accuracy += float64(classLearning * (float64(run)/float64(j.estimate) - c.accuracy))
+	p.used = float64(p.used*paceMemory) + float64(int64(run)*int64(j.procs))
+	p.booked = float64(p.booked*paceMemory) + float64(int64(j.estimate)*int64(j.procs))
 	p.pace = float32(trust * min(1, p.used/p.booked))
 }
 
 // update makes the job's forecast if it has none or another of its user's jobs has ended since, and reports whether it did.
 func (p *predictor) update(j *job) bool {
-	h := p.historyOf(j)
+	h := &j.user.history
 	if j.version == h.length+1 {
 		return false
 	}
@@ -82,30 +80,20 @@ func (p *predictor) update(j *job) bool {
 	for i, fresh := h.length-1, 1.0; i >= max(0, h.length-remembered); i, fresh = i-1, fresh*recency {
 		o := &h.latest[i%remembered]
 		weight := fresh / (1 + math.Sqrt(math.Abs(float64(o.submit-j.submit))/closeSubmit))
-		if o.estimate != j.Estimate {
+		if o.estimate != j.estimate {
 			weight *= otherEstimate
 		}
-		if o.procs != j.Procs {
+		if o.procs != j.procs {
 			weight *= otherWidth
 		}
 		total += float64(weight)
-		inverseRun += float64(weight * inverse(min(o.run, j.Estimate)))
+		inverseRun += float64(weight * inverse(min(o.run, j.estimate)))
 		accuracy += float64(weight*float64(o.run)) / float64(o.estimate)
 	}
-	j.version, j.inverseRun, j.run = h.length+1, inverseRun/total, max(1, accuracy/total*float64(j.Estimate))
+	j.version, j.inverseRun, j.run = h.length+1, inverseRun/total, max(1, accuracy/total*float64(j.estimate))
 	return true
 }
 
-func (p *predictor) historyOf(j *job) *history {
-	if j.history == nil {
-		if j.history = p.users[j.User]; j.history == nil {
-			j.history = new(history)
-			p.users[j.User] = j.history
-		}
-	}
-	return j.history
-}
-
-func (p *predictor) classOf(j *job) *class { return &p.classes[bits.Len32(uint32(j.Estimate))] }
+func (p *predictor) classOf(j *job) *estimateClass { return &p.classes[bits.Len32(uint32(j.estimate))] }
 
 func inverse(run int32) float64 { return 1 / float64(max(run, batch.SlowdownBound)) }

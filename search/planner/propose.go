@@ -14,7 +14,7 @@ type place struct {
 }
 
 // findReady lists the jobs that fit the idle processors but are planned for later.
-func (t *tabu) findReady() {
+func (t *lines) findReady() {
 	t.ready, t.aims = t.ready[:0], aimedMoves
 	for i := range t.lines {
 		l := &t.lines[i]
@@ -27,7 +27,7 @@ func (t *tabu) findReady() {
 }
 
 // propose draws a move. Most bear on the front of the plan, since the rest is planned again before it comes true.
-func (t *tabu) propose() move {
+func (t *lines) propose() move {
 	if len(t.ready) > 0 && (t.aims > 0 || t.random.Below(4) == 0) {
 		return t.startNow()
 	}
@@ -44,7 +44,7 @@ func (t *tabu) propose() move {
 }
 
 // startNow moves a ready job to the front.
-func (t *tabu) startNow() move {
+func (t *lines) startNow() move {
 	i, last := 0, len(t.ready)-1
 	if t.aims--; t.aims < 0 {
 		i = t.random.Below(len(t.ready))
@@ -61,7 +61,7 @@ func (t *tabu) startNow() move {
 }
 
 // reposition draws two places in a line. It promotes the later job, demotes the earlier one, or swaps them.
-func (t *tabu) reposition(l *line) move {
+func (t *lines) reposition(l *line) move {
 	const promote, swap, demote = 0, 1, 2
 	kind, earlier, later := t.random.Below(3), 0, 0
 	for draw := 0; draw < 4 && l.len() > 1; draw++ {
@@ -80,7 +80,7 @@ func (t *tabu) reposition(l *line) move {
 }
 
 // otherLine draws another cluster that is large enough, or returns nil.
-func (t *tabu) otherLine(l *line, procs int32) *line {
+func (t *lines) otherLine(l *line, procs int32) *line {
 	for range 8 {
 		if other := &t.lines[t.random.Below(len(t.lines))]; other != l && other.pool.Procs >= procs {
 			return other
@@ -88,6 +88,3 @@ func (t *tabu) otherLine(l *line, procs int32) *line {
 	}
 	return nil
 }
-
-// early draws a number below n, with a lean to the small.
-func (t *tabu) early(n int) int { return t.random.Below(1 + t.random.Below(n)) }

@@ -12,7 +12,7 @@ const urgentMisses = 4
 
 // ranked is a job in the order of urgency that the last reorder found.
 type ranked struct {
-	id          int64
+	id          string
 	slot, index int32 // index is its place in moving at that time
 	urgency     float32
 }
@@ -37,7 +37,7 @@ func (p *pool) reorder() {
 	p.urgent = p.urgent[:0]
 	for i, e := range p.moving {
 		j := &planner.jobs[e.Job]
-		p.urgent = append(p.urgent, ranked{j.ID, e.Job, int32(i), planner.urgency(j, &curve)})
+		p.urgent = append(p.urgent, ranked{j.id, e.Job, int32(i), planner.urgency(j, &curve)})
 	}
 	slices.SortFunc(p.urgent, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.urgency, a.urgency), int(a.index-b.index)) })
 	for _, r := range p.urgent {
@@ -84,7 +84,7 @@ func (p *pool) compressUrgent() {
 	for i, misses := p.nextUrgent, 0; i < len(p.urgent) && misses < urgentMisses; i++ {
 		r := p.urgent[i]
 		j := &p.planner.jobs[r.slot]
-		if j.ID != r.id || j.state != waiting || j.pool != p || j.start == p.planner.now {
+		if j.id != r.id || j.state != waiting || j.pool != p || j.start == p.planner.now {
 			copy(p.urgent[p.nextUrgent+1:], p.urgent[p.nextUrgent:i])
 			p.nextUrgent++
 			continue

@@ -3,7 +3,10 @@ package policy
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/gridsched/gridsched/schedule/batch"
@@ -14,8 +17,16 @@ import (
 // planned follows a planner. Alone it is conservative backfilling: every job is promised its first gap.
 type planned struct{ planner *planner.Planner }
 
+// name and number convert between the simulator's numbers and the planner's names.
+func name(number int32) string { return strconv.Itoa(int(number)) }
+
+func number(name string) int32 {
+	n, _ := strconv.Atoi(name) // name made it
+	return int32(n)
+}
+
 func newConservative(_ context.Context, clusters batch.Clusters, options Options) (Policy, error) {
-	p, err := planner.New(clusters, -batch.MaxTime, planner.Options{Search: options.Planner.Search})
+	p, err := planner.New(clusters.Nodes(), -batch.MaxTime, planner.Options{Search: options.Planner.Search})
 	return &planned{p}, err
 }
 
@@ -23,9 +34,9 @@ func (p *planned) Submit(grid Grid, job Job) error {
 	if err := p.planner.Advance(grid.Now()); err != nil {
 		return err
 	}
-	booking, err := p.planner.Submit(planner.Job{ID: int64(job.ID), Procs: job.Procs, Estimate: job.Estimate, User: job.User})
-	if err != nil {
-		return err
+	booking, err := p.planner.Submit(planner.Job{ID: name(job.ID), Procs: job.Procs, Estimate: job.Estimate, User: name(job.User)})
+	if fault, ok := errors.AsType[*planner.Error](err); ok {
+		return fmt.Errorf("%w: %s", fault.Kind, fault.Cause) // the simulator knows the job by another name
 	}
 	grid.Promise(job.ID, booking.Promise)
 	return nil
@@ -35,7 +46,7 @@ func (p *planned) Finish(grid Grid, job Job, _ int, _ int64) error {
 	if err := p.planner.Advance(grid.Now()); err != nil {
 		return err
 	}
-	return p.planner.Finish(int64(job.ID))
+	return p.planner.Finish(name(job.ID))
 }
 
 func (p *planned) Schedule(grid Grid) error {
@@ -43,7 +54,7 @@ func (p *planned) Schedule(grid Grid) error {
 		return err
 	}
 	for _, booking := range p.planner.Dispatch() {
-		grid.Start(int32(booking.ID), booking.Cluster)
+		grid.Start(number(booking.ID), booking.Cluster)
 	}
 	if next, waiting := p.planner.NextStart(); waiting {
 		grid.WakeAt(next)
@@ -62,7 +73,10 @@ type tabu struct {
 }
 
 func newTabu(ctx context.Context, clusters batch.Clusters, options Options) (Policy, error) {
-	p, err := planner.New(clusters, -batch.MaxTime, options.Planner)
+	if options.Planner.Search.Iterations == search.NoIterations {
+		options.Planner.Objective = planner.Objective{} // so that a deep plan is not reordered either
+	}
+	p, err := planner.New(clusters.Nodes(), -batch.MaxTime, options.Planner)
 	return &tabu{planned: planned{p}, ctx: ctx, budget: options.Planner.Search.Budget, began: time.Now(), jobs: max(1, options.Jobs)}, err
 }
 

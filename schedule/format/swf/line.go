@@ -1,6 +1,8 @@
 package swf
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -61,6 +63,10 @@ func (r *row) parse(line []byte) (id []byte, err error) {
 		if column == colID {
 			id = line[:i]
 		}
+	}
+	// Extra columns are ordinary, but as many numbers again are a second job whose line break is lost.
+	if rest := line[i:]; len(rest) >= 2*(columns-1) && len(bytes.Trim(rest, " \t-.0123456789")) == 0 && len(bytes.Fields(rest)) >= columns-1 {
+		return nil, errors.New("the line seems to hold two jobs; put each on its own line")
 	}
 	return id, nil
 }

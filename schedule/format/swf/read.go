@@ -28,6 +28,7 @@ type Notes struct {
 	TooWide    int `json:"too_wide"`    // skipped: wider than every cluster
 	Cut        int `json:"cut"`         // ended at the estimate, which it overran
 	NoEstimate int `json:"no_estimate"` // given the longest run time among such jobs
+	NoSubmit   int `json:"no_submit"`   // submitted at -1, which is taken as a time
 	PartLines  int `json:"part_lines"`  // lines with status 2 to 4, dropped or summed
 }
 
@@ -43,7 +44,7 @@ type record struct {
 	line                       int32
 	idStart, idEnd             uint32 // in trace.ids
 	wait, run, estimate, procs int32
-	user                       int32
+	allocated, user            int32
 	part                       bool
 }
 
@@ -57,6 +58,7 @@ type trace struct {
 	maxProcs, maxNodes int32
 	longest            int64 // the limit on durations
 	rising             bool  // every job number exceeds the one before, and no line is a part
+	keepWaits          bool
 	lastNumber         int64
 }
 
@@ -65,12 +67,7 @@ func (t *trace) at(i int32) *record { return &t.pages[i/recordsPerPage][i%record
 // Read turns a trace into a valid problem, by the rules in docs/formats.md.
 // A fault in the text is a *format.Error.
 func Read(r io.Reader, options Options) (*batch.Problem, Notes, error) {
-	if options.Clusters != nil {
-		if err := options.Clusters.Validate(); err != nil {
-			return nil, Notes{}, err
-		}
-	}
-	t := trace{longest: int64(options.Clusters.LongestEstimate()), rising: true}
+	t := newTrace(options)
 	lines, err := format.EachLine(r, t.readLine)
 	if err != nil {
 		return nil, Notes{}, err
@@ -81,7 +78,11 @@ func Read(r io.Reader, options Options) (*batch.Problem, Notes, error) {
 	return t.problem(options)
 }
 
-var capacityHeader = regexp.MustCompile(`(?i)^[;#\s]*Max(Procs|Nodes)\s*:\s*(\d\S*)`)
+func newTrace(options Options) *trace {
+	return &trace{longest: int64(options.Clusters.LongestEstimate()), rising: true}
+}
+
+var capacityHeader = regexp.MustCompile(`(?i)^[;#\s]*Max(Procs|Nodes)\s*:\s*(\d\S*(?: \d{3}\b)*)`)
 
 func (t *trace) readLine(number int, line []byte) error {
 	for len(line) > 0 && line[0] <= ' ' {
@@ -127,7 +128,7 @@ func (t *trace) add(line int, id []byte, r *row) error {
 		return fmt.Errorf("the submit time %d is beyond ±%d; give times in seconds", r[colSubmit], int64(batch.MaxTime))
 	case r[colRun] > t.longest:
 		return fmt.Errorf("the run time %d is beyond the limit of %d; give times in seconds", r[colRun], t.longest)
-	case r[colEstimate] > t.longest:
+	case r[colEstimate] > t.longest && r[colRun] > 0:
 		return fmt.Errorf("the requested time %d is beyond the limit of %d; give it in seconds, or -1 for none", r[colEstimate], t.longest)
 	case len(id) > maxID:
 		return fmt.Errorf("the job number has more than %d characters; shorten it", maxID)
@@ -143,7 +144,7 @@ func (t *trace) add(line int, id []byte, r *row) error {
 		number: r[colID], submit: r[colSubmit], line: int32(line),
 		idStart: uint32(len(t.ids)), idEnd: uint32(len(t.ids) + len(id)),
 		wait: narrow(r[colWait]), run: narrow(r[colRun]), estimate: narrow(r[colEstimate]), procs: narrow(procs),
-		user: narrow(r[colUser]), part: r[colStatus] >= 2 && r[colStatus] <= 4,
+		allocated: narrow(r[colAllocated]), user: narrow(r[colUser]), part: r[colStatus] >= 2 && r[colStatus] <= 4,
 	}
 	t.rising = t.rising && !job.part && (t.count == 0 || job.number > t.lastNumber)
 	t.lastNumber = job.number

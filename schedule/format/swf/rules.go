@@ -21,6 +21,8 @@ func (t *trace) problem(options Options) (*batch.Problem, Notes, error) {
 		if p.Clusters, err = t.capacity(order); err != nil {
 			return nil, notes, t.fault(0, err)
 		}
+	} else if err := p.Clusters.Validate(); err != nil {
+		return nil, notes, err
 	}
 	if order = t.runnable(order, p.Clusters.Widest(), &notes); len(order) == 0 {
 		return nil, notes, t.fault(0, fmt.Errorf(
@@ -50,7 +52,12 @@ func (t *trace) problem(options Options) (*batch.Problem, Notes, error) {
 		if options.ExactEstimates {
 			job.Estimate = job.Run
 		}
-		p.Jobs.Append(job)
+		if job.Submit == -1 {
+			notes.NoSubmit++
+		}
+		if p.Jobs.Append(job); t.keepWaits {
+			p.RecordedWait = append(p.RecordedWait, max(r.wait, 0))
+		}
 	}
 	return p, notes, nil
 }
@@ -109,7 +116,7 @@ func (t *trace) capacity(order []int32) (batch.Clusters, error) {
 		return batch.SingleCluster(t.maxProcs), nil
 	}
 	if t.maxNodes == 0 {
-		return nil, fmt.Errorf("%w: the trace has no MaxProcs header", ErrNoCapacity)
+		return nil, fmt.Errorf("%w: no MaxProcs header gives it", ErrNoCapacity)
 	}
 	if peak := t.peakUse(order); peak > int64(t.maxNodes) {
 		return nil, fmt.Errorf("%w: the trace has no MaxProcs header, and its jobs use %d processors on its %d nodes", ErrNoCapacity, peak, t.maxNodes)
@@ -124,8 +131,10 @@ func (t *trace) peakUse(order []int32) (peak int64) {
 	for _, i := range order {
 		r := t.at(i)
 		procs, start := int64(r.procs), r.submit+int64(r.wait)
-		peak = max(peak, procs)
-		if r.wait >= 0 && r.run > 0 && procs > 0 && !r.part {
+		if peak = max(peak, procs); r.allocated > 0 {
+			procs = int64(r.allocated)
+		}
+		if r.wait >= 0 && r.run > 0 && procs > 0 {
 			changes = append(changes, change{start, procs}, change{start + int64(r.run), -procs})
 		}
 	}

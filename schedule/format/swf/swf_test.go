@@ -108,6 +108,8 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 		{header + line("1 1700000000000 0 10 1 1 10 1"), "in seconds", 2},
 		{header + line("1 0 0 18446744073709551626 1 1 10 1"), "beyond the limit", 2},
 		{header + line("1 0 0 10 1 1 4294967306 1"), "beyond the limit", 2},
+		{"; MaxProcs: 1 024\n" + good, "without separators", 1},
+		{header + strings.TrimSpace(good) + good, "two jobs", 2},
 		{header + good + good, "on line 2 too", 3},
 		{header + line("1 0 0 10 1 4294967297 10 1"), "no job can run", 2},
 		{header + strings.Repeat(line("1 0 0 300000000 1 1 -1 2"), 9), "parts of job 1", 2},

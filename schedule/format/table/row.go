@@ -12,6 +12,8 @@ import (
 
 // Row is one record. A getter that fails returns zero, and Read then reports the first such failure.
 type Row struct {
+	Line int // in the file
+
 	separator     rune
 	names, fields []string
 	err           error
@@ -19,6 +21,16 @@ type Row struct {
 
 // Has reports whether the row has a value in the column.
 func (r *Row) Has(column string) bool { return r.field(column) != "" }
+
+// Optional returns the first value that the row has in any of the columns, or "".
+func (r *Row) Optional(columns ...string) string {
+	for _, column := range columns {
+		if r.Has(column) {
+			return r.field(column)
+		}
+	}
+	return ""
+}
 
 // Text returns a value that must not be empty, without the guard that Cell adds.
 func (r *Row) Text(column string) string {

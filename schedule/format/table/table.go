@@ -7,6 +7,7 @@ package table
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -22,8 +23,18 @@ const (
 	headerWithin = 64 << 10 // bytes
 )
 
+// ErrEmpty means that a file has a header and nothing else.
+var ErrEmpty = errors.New("no row follows the header; add one")
+
 // Columns names the columns of a format, in lower case.
-type Columns struct{ Required, Optional []string }
+type Columns struct {
+	Required, Optional []string
+	// FreeText, if set, means that a file separated by bars has no quoting, as Slurm writes it. The first of these
+	// columns that the file has may then hold bars, and line breaks.
+	FreeText []string
+	// Remedy replaces the advice in the error for a missing column.
+	Remedy string
+}
 
 // Read calls visit on each row below the header. The row is valid only during the call.
 // Errors, including those of visit, are placed on their line as a *format.Error.
@@ -39,7 +50,10 @@ func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
 		return err
 	}
 	_, _ = in.Discard(header.bytes) // they were peeked
-	records := newReader(in, row.separator)
+	var records source = newReader(in, row.separator)
+	if row.separator == '|' && columns.FreeText != nil {
+		records = newUnquoted(in, row.names, columns.FreeText)
+	}
 	for rows := 0; ; {
 		row.fields, err = records.Read()
 		if parse, ok := errors.AsType[*csv.ParseError](err); ok {
@@ -49,16 +63,17 @@ func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
 		case errors.Is(err, io.EOF) && rows > 0:
 			return nil
 		case errors.Is(err, io.EOF):
-			return format.At(header.line, errors.New("no row follows the header; add one"))
+			return format.At(header.line, ErrEmpty)
 		case err != nil:
 			return format.At(header.line+rows+1, err)
 		case trim(row.fields) == 0:
 			continue
 		}
 		rows++
+		line, _ := records.FieldPos(0)
+		row.Line = header.line + line
 		if err := row.pass(visit); err != nil {
-			line, _ := records.FieldPos(0)
-			return format.At(header.line+line, err)
+			return format.At(row.Line, err)
 		}
 	}
 }
@@ -86,8 +101,8 @@ func (r *Row) findHeader(text []byte, columns Columns) (end position, err error)
 			}
 		}
 	}
-	return end, format.At(nearest, fmt.Errorf("no header names the column %s; start the table with the line %s",
-		strings.Join(missing, " or "), strings.Join(slices.Concat(columns.Required, columns.Optional), ",")))
+	remedy := cmp.Or(columns.Remedy, "start the table with the line "+strings.Join(slices.Concat(columns.Required, columns.Optional), ","))
+	return end, format.At(nearest, fmt.Errorf("no header names the column %s; %s", strings.Join(missing, " or "), remedy))
 }
 
 func (r *Row) checkNames(columns Columns, line int) error {

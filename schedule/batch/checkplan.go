@@ -1,0 +1,162 @@
+package batch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// CheckPlan returns the first way in which plan fails to answer a valid snapshot, or nil. It shares no logic with the planner.
+//
+// Every queued job must be planned or unplaceable. A planned job must have nodes that suit it, start after its earliest
+// time and its dependencies, keep clear of reservations, and keep its promise unless it is listed as broken.
+// No node may ever be over capacity.
+func CheckPlan(s *Snapshot, plan *Plan) error {
+	c := planCheck{Snapshot: s, nodes: map[string]*Node{}, down: set(s.Down), ends: map[string]int64{}, uses: map[string][]use{}, closed: map[string][]Reservation{}}
+	for i := range s.Nodes {
+		c.nodes[s.Nodes[i].Name] = &s.Nodes[i]
+	}
+	for _, r := range s.Reservations {
+		for _, name := range r.Nodes {
+			c.closed[name] = append(c.closed[name], r)
+		}
+		if len(r.Nodes) == 0 {
+			c.everywhere = append(c.everywhere, r)
+		}
+	}
+	for _, r := range s.Running {
+		c.ends[r.ID] = max(r.End, s.Now+1)
+		for _, name := range r.Nodes {
+			c.hold(name, s.Now, c.ends[r.ID], r.PerNode, 1, r.Exclusive)
+		}
+	}
+	bookings, broken := map[string]*Booking{}, set(plan.Broken)
+	for i, b := range plan.Jobs {
+		bookings[b.ID], c.ends[b.ID] = &plan.Jobs[i], b.End
+	}
+	for _, u := range plan.Unplaceable {
+		c.ends[u.ID] = Never
+	}
+	if len(plan.Jobs)+len(plan.Unplaceable) != len(s.Queue) {
+		return fmt.Errorf("the plan has %d jobs and the queue %d", len(plan.Jobs)+len(plan.Unplaceable), len(s.Queue))
+	}
+	for i := range s.Queue {
+		q := &s.Queue[i]
+		if b := bookings[q.ID]; b != nil {
+			if fault := cmp.Or(c.timeFault(q, b, broken[q.ID]), c.nodeFault(q, b)); fault != "" {
+				return fmt.Errorf("job %q %s", q.ID, fault)
+			}
+		} else if c.ends[q.ID] != Never {
+			return fmt.Errorf("job %q is missing", q.ID)
+		}
+	}
+	return c.checkCapacity()
+}
+
+type planCheck struct {
+	*Snapshot
+	nodes      map[string]*Node
+	down       map[string]bool
+	ends       map[string]int64
+	uses       map[string][]use
+	closed     map[string][]Reservation
+	everywhere []Reservation
+}
+
+// use is a change in what a node has in use.
+type use struct {
+	time, times int64
+	amounts     Resources
+}
+
+func set(names []string) map[string]bool {
+	members := make(map[string]bool, len(names))
+	for _, name := range names {
+		members[name] = true
+	}
+	return members
+}
+
+func (c *planCheck) timeFault(q *Queued, b *Booking, broken bool) string {
+	switch {
+	case b.Start < c.Now || q.Earliest != 0 && b.Start < q.Earliest:
+		return "starts too early"
+	case slices.ContainsFunc(q.After, func(id string) bool { return c.ends[id] > b.Start }):
+		return "starts before a job that it depends on has ended"
+	case q.Promise != nil && *q.Promise != b.Promise:
+		return "has a changed promise"
+	case (b.Start > b.Promise) != broken:
+		return "starts after its promise but is not listed as broken, or the reverse"
+	}
+	return ""
+}
+
+func (c *planCheck) nodeFault(q *Queued, b *Booking) string {
+	each, shares := q.PerNode, int64(max(q.NodeCount, 1))
+	if q.Procs > 0 {
+		each = Resources{CPU: int64(q.Procs)}
+	} else if len(q.Total) > 0 {
+		each, shares = Resources{}, slices.Min(slices.DeleteFunc(slices.Collect(maps.Values(q.Total)), func(n int64) bool { return n == 0 }))
+		for name, amount := range q.Total {
+			each[name] = (amount + shares - 1) / shares
+		}
+	}
+	if len(set(b.Nodes)) != len(b.Nodes) || len(q.Total) > 0 && len(b.Shares) != len(b.Nodes) {
+		return "repeats a node or lacks its shares"
+	}
+	overlaps := func(r Reservation) bool { return r.Start < b.End && b.Start < r.End }
+	for i, name := range b.Nodes {
+		node, times := c.nodes[name], int64(1)
+		if len(q.Total) > 0 {
+			times = int64(b.Shares[i])
+		}
+		switch {
+		case node == nil || c.down[name] || node.Cluster != c.nodes[b.Nodes[0]].Cluster || times < 1 || !suits(node, &q.Request, each, times):
+			return fmt.Sprintf("may not use node %q", name)
+		case b.End-b.Start != (Cluster{Speed: cmp.Or(node.Speed, 1)}).Duration(q.Estimate):
+			return "is not booked for its estimate"
+		case slices.ContainsFunc(c.closed[name], overlaps) || slices.ContainsFunc(c.everywhere, overlaps):
+			return fmt.Sprintf("runs into a reservation on node %q", name)
+		}
+		shares -= times
+		c.hold(name, b.Start, b.End, each, times, q.Exclusive)
+	}
+	if shares != 0 {
+		return "does not get what it asks for"
+	}
+	return ""
+}
+
+func suits(node *Node, r *Request, each Resources, times int64) bool {
+	for name, amount := range each {
+		if amount*times > node.Resources[name] {
+			return false
+		}
+	}
+	inPartition := slices.ContainsFunc(r.Partitions, func(p string) bool { return slices.Contains(node.Partitions, p) })
+	lacksFeature := slices.ContainsFunc(r.Features, func(f string) bool { return !slices.Contains(node.Features, f) })
+	return (inPartition || len(r.Partitions) == 0) && !lacksFeature
+}
+
+func (c *planCheck) hold(name string, start, end int64, amounts Resources, times int64, whole bool) {
+	if whole {
+		amounts, times = c.nodes[name].Resources, 1
+	}
+	c.uses[name] = append(c.uses[name], use{start, times, amounts}, use{end, -times, amounts})
+}
+
+func (c *planCheck) checkCapacity() error {
+	for _, node := range c.Nodes {
+		uses, used := c.uses[node.Name], Resources{}
+		slices.SortFunc(uses, func(a, b use) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.times, b.times)) })
+		for _, u := range uses {
+			for name, amount := range u.amounts {
+				if used[name] += amount * u.times; used[name] > node.Resources[name] {
+					return fmt.Errorf("node %q has more %s in use at %d than it has", node.Name, name, u.time)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package batch
+
+// Submission is a job as a live scheduler knows it: what it asks for, and no run time.
+type Submission struct {
+	ID       string `json:"id"`
+	User     string `json:"user,omitempty"`
+	Estimate int32  `json:"estimate"` // the most seconds that it may run at speed 1
+	// Procs is short for a Request of that many CPU on one node.
+	Procs int32 `json:"procs,omitempty"`
+	Request
+
+	After    []string `json:"after,omitempty"`    // jobs that must end first
+	Earliest int64    `json:"earliest,omitempty"` // it starts no sooner; 0 means any time
+	Deadline int64    `json:"deadline,omitempty"` // it should end by then; 0 means none
+	Priority float64  `json:"priority,omitempty"` // its delay costs 1 + Priority times as much
+}
+
+// Queued is a waiting job in a snapshot. It may carry what an earlier plan gave it.
+type Queued struct {
+	Submission
+	Submit  *int64   `json:"submit,omitempty"` // nil means now
+	Held    bool     `json:"held,omitempty"`   // it is left out of the plan, with the jobs that depend on it
+	Promise *int64   `json:"promise,omitempty"`
+	Start   *int64   `json:"start,omitempty"`
+	Nodes   []string `json:"nodes,omitempty"`
+	Shares  []int32  `json:"shares,omitempty"`
+}
+
+// Running is a job that holds PerNode, or everything if it is Exclusive, on each of its nodes until about End.
+type Running struct {
+	ID        string    `json:"id"`
+	User      string    `json:"user,omitempty"`
+	Nodes     []string  `json:"nodes"`
+	PerNode   Resources `json:"per_node,omitempty"`
+	Exclusive bool      `json:"exclusive,omitempty"`
+	End       int64     `json:"end"`
+}
+
+// Reservation keeps waiting jobs off its nodes, or off all nodes if it names none, from Start until End.
+type Reservation struct {
+	Nodes []string `json:"nodes,omitempty"`
+	Start int64    `json:"start"`
+	End   int64    `json:"end"`
+}
+
+// Snapshot is the state of a scheduler at one instant.
+type Snapshot struct {
+	Now          int64         `json:"now"`
+	Nodes        []Node        `json:"nodes"`
+	Down         []string      `json:"down,omitempty"` // nodes that take no new job
+	Running      []Running     `json:"running,omitempty"`
+	Reservations []Reservation `json:"reservations,omitempty"`
+	Queue        []Queued      `json:"queue"`
+
+	// Usage is each user's recent processor-seconds, and Shares their part of the machine, 1 if not given.
+	Usage  map[string]float64 `json:"usage,omitempty"`
+	Shares map[string]float64 `json:"shares,omitempty"`
+}
+
+// Reason says why a job has not started.
+type Reason string
+
+// The reasons.
+const (
+	Ready          Reason = "ready"       // it starts now
+	ForResources   Reason = "resources"   // running jobs hold what it needs
+	ForPriority    Reason = "priority"    // it fits now, but would delay a job that is planned before it
+	ForReservation Reason = "reservation" // it fits now, but would run into a reservation
+	ForDependency  Reason = "dependency"
+	ForEarliest    Reason = "earliest"
+	ForDownNodes   Reason = "down" // it has no start until nodes come back
+)
+
+// Never is the start and the end of a job that is not planned.
+const Never = NoPromise
+
+// Booking is a job's place in a plan.
+type Booking struct {
+	ID      string   `json:"id"`
+	Start   int64    `json:"start"` // as planned for now
+	End     int64    `json:"end"`
+	Promise int64    `json:"promise"`          // the latest start
+	Nodes   []string `json:"nodes"`            // shared; do not change it
+	Shares  []int32  `json:"shares,omitempty"` // of a Total, on each node
+	Cluster int      `json:"-"`                // numbered in order of first appearance among the nodes
+	Reason  Reason   `json:"reason"`
+}
+
+// Unplaceable is a job that a plan leaves out, and the cause.
+type Unplaceable struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+}
+
+// Plan answers a Snapshot.
+type Plan struct {
+	Jobs        []Booking     `json:"jobs"`
+	Unplaceable []Unplaceable `json:"unplaceable"`
+	Broken      []string      `json:"broken"` // jobs whose promise cannot be kept
+}

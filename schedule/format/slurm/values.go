@@ -1,0 +1,141 @@
+// Package slurm reads what Slurm's commands print: history from sacct, and the present from squeue, sinfo and scontrol.
+// A fault in the text is a *format.Error.
+package slurm
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+)
+
+// The commands whose output this package is made for.
+const (
+	SacctCommand = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 sacct -a -X -D --noconvert -S now-30days --parsable2 " +
+		"-o JobID,User,State,Submit,Eligible,Start,Elapsed,Timelimit,NCPUS"
+	SqueueCommand = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 squeue -a --noconvert -O 'JobArrayID:|,UserName:|,State:|,SubmitTime:|," +
+		"EligibleTime:|,StartTime:|,TimeLimit:|,Partition:|,PriorityLong:|,Dependency:|,tres-alloc:|,NodeList:|,Reason:'"
+	SinfoCommand       = "sinfo -N -o '%N|%P|%T|%c|%m|%G|%l'"
+	ReservationCommand = "SLURM_TIME_FORMAT=%s scontrol -o show reservation"
+)
+
+// maxNames bounds what one list of nodes or tasks may expand to.
+const maxNames = batch.MaxNodes
+
+func absent(text string) bool {
+	return slices.Contains([]string{"", "unknown", "none", "n/a", "(null)", "none assigned"}, strings.ToLower(text))
+}
+
+// parser converts values, and keeps the first fault.
+type parser struct {
+	zone   *time.Location // of times that give none
+	export string         // the command that gives a good file
+	err    error
+}
+
+func (p *parser) fail(what, text string) {
+	if p.err == nil {
+		p.err = fmt.Errorf("%.60q is not %s; export the file with: %s", text, what, p.export)
+	}
+}
+
+// time returns seconds since 1970, and false for an absent time.
+func (p *parser) time(text string) (int64, bool) {
+	if absent(text) {
+		return 0, false
+	}
+	if seconds, err := strconv.ParseInt(text, 10, 48); err == nil {
+		return seconds, true
+	}
+	t, err := time.ParseInLocation(time.DateTime, strings.Replace(text, "T", " ", 1), p.zone)
+	if err != nil {
+		p.fail("a time", text)
+	}
+	return t.Unix(), err == nil
+}
+
+var durationPattern = regexp.MustCompile(`^(?:(\d{1,5})-)?(?:(\d{1,5}):)?(\d{1,5}):(\d\d)$`)
+
+// duration reads [days-][hours:]minutes:seconds. It returns 0 where there is no limit.
+func (p *parser) duration(text string) (seconds int64) {
+	if absent(text) || slices.Contains([]string{"unlimited", "infinite", "partition_limit", "not_set"}, strings.ToLower(text)) {
+		return 0
+	}
+	match := durationPattern.FindStringSubmatch(text)
+	if match == nil || match[1] != "" && match[2] == "" {
+		p.fail("a duration", text)
+		return 0
+	}
+	for i, unit := range []int64{24 * 3600, 3600, 60, 1} {
+		n, _ := strconv.ParseInt(match[i+1], 10, 64) // an empty part is 0
+		seconds += n * unit
+	}
+	return seconds
+}
+
+var amountPattern = regexp.MustCompile(`^(\d{1,15}(?:\.\d+)?)([KMGTP]?)\+?$`)
+
+// amount reads a number that may end in a binary unit, as so many of the given unit ("" or "M").
+func (p *parser) amount(text, unit string) int64 {
+	match := amountPattern.FindStringSubmatch(text)
+	if match == nil {
+		p.fail("an amount", text)
+		return 0
+	}
+	value, _ := strconv.ParseFloat(match[1], 64) // the pattern has checked it
+	if units := []string{"", "K", "M", "G", "T", "P"}; match[2] != "" {
+		value = math.Ldexp(value, 10*(slices.Index(units, match[2])-slices.Index(units, unit)))
+	}
+	return int64(min(math.Ceil(value), 1<<53))
+}
+
+// whole fails on an array's id that Slurm has cut short.
+func (p *parser) whole(id string) {
+	if strings.Contains(id, "...") || strings.Count(id, "[") != strings.Count(id, "]") {
+		p.fail("a whole array id", id)
+	}
+}
+
+var (
+	listItem     = regexp.MustCompile(`(?:[^,\[]|\[[^\]]*\])+`)
+	rangePattern = regexp.MustCompile(`^(\d{1,9})(?:-(\d{1,9})(?::(\d{1,9}))?)?$`)
+)
+
+// expand writes out a list such as g1,n[01-03,7] or 51_[0-20:4].
+func (p *parser) expand(list string) (names []string) {
+	if p.whole(list); absent(list) {
+		return nil
+	}
+	for todo := listItem.FindAllString(list, -1); len(todo) > 0 && p.err == nil; todo = todo[1:] {
+		prefix, rest, found := strings.Cut(todo[0], "[")
+		if !found {
+			names = append(names, prefix)
+			continue
+		}
+		ranges, suffix, _ := strings.Cut(rest, "]")
+		for text := range strings.SplitSeq(ranges, ",") {
+			match := rangePattern.FindStringSubmatch(text)
+			if match == nil {
+				p.fail("a list of names", list)
+				return nil
+			}
+			first, _ := strconv.Atoi(match[1])
+			last, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
+			step, _ := strconv.Atoi(match[3])
+			if last < first || len(names)+len(todo)+(last-first)/max(step, 1) > maxNames || len(prefix)+len(suffix) > 255 {
+				p.fail("a list of at most a million names", list)
+				return nil
+			}
+			for n := first; n <= last; n += max(step, 1) {
+				todo = append(todo, fmt.Sprintf("%s%0*d%s", prefix, len(match[1]), n, suffix))
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,32 @@
+package swf
+
+import "github.com/gridsched/gridsched/schedule/batch"
+
+// Log applies the trace rules to jobs from another format. Its problem has recorded waits.
+type Log struct {
+	trace   *trace
+	options Options
+}
+
+// Entry is a job of a Log, in SWF's units. Run and Estimate are not positive where they are unknown.
+type Entry struct {
+	ID                                       string
+	Submit, Wait, Run, Estimate, Procs, User int64
+}
+
+// NewLog returns an empty log.
+func NewLog(options Options) *Log {
+	t := newTrace(options)
+	t.keepWaits = true
+	return &Log{t, options}
+}
+
+// Add appends a job that stands on the given line of its file. Ids must differ.
+func (l *Log) Add(line int, e Entry) error {
+	return l.trace.add(line, []byte(e.ID), &row{
+		colID: int64(l.trace.count), colSubmit: e.Submit, colWait: e.Wait, colRun: e.Run, colEstimate: e.Estimate, colAllocated: e.Procs, colUser: e.User,
+	})
+}
+
+// Problem is like Read. There must be a job.
+func (l *Log) Problem() (*batch.Problem, Notes, error) { return l.trace.problem(l.options) }

@@ -1,0 +1,110 @@
+package planner_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/search/planner"
+)
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func show(title string, bookings ...planner.Booking) {
+	fmt.Println(title)
+	for _, b := range bookings {
+		fmt.Printf("  %s at %d on %v, promised by %d: %s\n", b.ID, b.Start, b.Nodes, b.Promise, b.Reason)
+	}
+}
+
+// A tour: placement on nodes, a large job that small ones cannot starve, reasons, what-if, fair share and a lost node.
+func Example() {
+	options := planner.DefaultOptions()
+	options.Grace, options.HalfLife = 7200, 24*3600
+	plan, err := planner.New([]batch.Node{
+		{Name: "n1", Resources: batch.Resources{"cpu": 8}},
+		{Name: "g1", Resources: batch.Resources{"cpu": 8, "gpu": 2}},
+	}, 0, options)
+	check(err)
+	check(plan.SetUser("heavy", 1, 1e6)) // has used the machine a lot lately
+	check(plan.Started(batch.Running{ID: "old", Nodes: []string{"n1"}, PerNode: batch.Resources{"cpu": 8}, End: 1000}))
+
+	gpu := batch.Request{PerNode: batch.Resources{"cpu": 4, "gpu": 2}}
+	for _, job := range []planner.Job{
+		{ID: "large", User: "light", Estimate: 3000, Request: batch.Request{NodeCount: 2, Exclusive: true}},
+		{ID: "train-1", User: "heavy", Estimate: 900, Request: gpu},
+		{ID: "train-2", User: "light", Estimate: 900, Request: gpu},
+		{ID: "report", User: "light", Estimate: 60, Procs: 1, After: []string{"large"}},
+	} {
+		_, err := plan.Submit(job)
+		check(err)
+	}
+	plan.Optimize(context.Background(), search.Budget{})
+	show("plan", plan.Plan()...)
+
+	booking, err := plan.WhatIf(planner.Job{ID: "probe", Estimate: 2000, Procs: 2})
+	check(err)
+	show("what if", booking)
+
+	trial := plan.Clone()
+	check(trial.Reserve(batch.Reservation{Nodes: []string{"n1"}, Start: 2000, End: 9000}))
+	show("maintenance would break", trial.Broken()...)
+
+	show("start", plan.Dispatch()...)
+	// Output:
+	// plan
+	//   train-2 at 0 on [g1], promised by 7200: ready
+	//   large at 1000 on [n1 g1], promised by 7200: resources
+	//   train-1 at 4000 on [g1], promised by 7200: priority
+	//   report at 4000 on [n1], promised by 7200: dependency
+	// what if
+	//   probe at 4000 on [n1], promised by 7200: priority
+	// maintenance would break
+	//   large at 9000 on [n1 g1], promised by 7200: resources
+	//   report at 12000 on [n1], promised by 7200: dependency
+	// start
+	//   train-2 at 0 on [g1], promised by 7200: ready
+}
+
+// A short job arrives behind a long one on a pooled cluster. The search lets it go first.
+func ExamplePlanner_Optimize() {
+	plan, err := planner.New(batch.SingleCluster(8).Nodes(), 0, planner.DefaultOptions())
+	check(err)
+	for _, job := range []planner.Job{{ID: "long", Procs: 8, Estimate: 7200}, {ID: "short", Procs: 4, Estimate: 600}} {
+		_, err := plan.Submit(job)
+		check(err)
+	}
+	plan.Optimize(context.Background(), search.Budget{})
+	show("at 0", plan.Dispatch()...)
+
+	check(errors.Join(plan.Advance(90), plan.Finish("short"))) // it ends early
+	show("at 90", plan.Dispatch()...)
+	// Output:
+	// at 0
+	//   short at 0 on [cluster], promised by 172800: ready
+	// at 90
+	//   long at 90 on [cluster], promised by 172800: ready
+}
+
+func ExampleSolve() {
+	snapshot := &batch.Snapshot{
+		Nodes: []batch.Node{{Name: "n1", Resources: batch.Resources{"cpu": 4}}, {Name: "n2", Resources: batch.Resources{"cpu": 4}}},
+		Queue: []batch.Queued{
+			{Submission: planner.Job{ID: "one-node", Estimate: 60, Procs: 6}},
+			{Submission: planner.Job{ID: "spread", Estimate: 60, Request: batch.Request{Total: batch.Resources{"cpu": 6}}}},
+		},
+	}
+	result, err := planner.Solve(context.Background(), snapshot, planner.DefaultOptions())
+	check(errors.Join(err, batch.CheckPlan(snapshot, &result.Plan)))
+	fmt.Println(result.Jobs[0].ID, result.Jobs[0].Nodes, result.Jobs[0].Shares)
+	fmt.Println(result.Unplaceable)
+	// Output:
+	// spread [n1 n2] [4 2]
+	// [{one-node no node that it may use has 6 cpu}]
+}

@@ -52,9 +52,9 @@ func open(t testing.TB, name string) io.Reader {
 func load(t testing.TB, name, machine string) *batch.Problem {
 	t.Helper()
 	var options swf.Options
-	var err error
 	if machine != "" {
-		if options.Clusters, err = clusters.ReadCSV(open(t, machine)); err != nil {
+		m, err := clusters.ReadCSV(open(t, machine))
+		if options.Clusters = m.Clusters; err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -26,6 +26,7 @@ type grid struct {
 	state               []int32
 	running             tournament
 	suspended           map[int32]remainder // nil until a job is suspended
+	nodes               *nodes              // nil without a placement
 	err                 error
 }
 
@@ -55,6 +56,10 @@ func (g *grid) Free(cluster int) int32 {
 }
 
 func (g *grid) Start(job int32, cluster int) {
+	if g.nodes != nil && !g.nodes.placing {
+		g.refuse(job, "starts", "it needs nodes, so call Place")
+		return
+	}
 	if !g.known(job) || g.state[job] != waiting && g.state[job] != paused {
 		g.refuse(job, "starts", "it is not waiting")
 		return
@@ -83,16 +88,14 @@ func (g *grid) Suspend(job int32) {
 		g.refuse(job, "suspends", "it is not running")
 		return
 	}
-	if end, _ := g.running.first(); end == g.now {
-		g.refuse(job, "suspends", "jobs are still ending at this instant")
+	if end, _ := g.running.first(); end == g.now || g.nodes != nil {
+		g.refuse(job, "suspends", "jobs are still ending at this instant, or it is on nodes")
 		return
 	}
 	if g.suspended == nil {
 		g.suspended = map[int32]remainder{}
 	}
-	s := g.running.leave(g.state[job] - 1)
-	g.state[job] = paused
-	g.free[s.cluster] += g.jobs.Procs[job]
+	s := g.halt(job, paused)
 	g.suspended[job] = remainder{int(s.cluster), g.schedule.End[s.slice] - g.now}
 	g.schedule.End[s.slice] = g.now
 }
@@ -110,6 +113,14 @@ func (g *grid) WakeAt(time int64) {
 		g.err = errors.New("the policy asks to be woken at a time that is not in the future")
 	}
 	g.wake = min(g.wake, time)
+}
+
+// halt takes a job off its processors before its end.
+func (g *grid) halt(job, state int32) seat {
+	s := g.running.leave(g.state[job] - 1)
+	g.state[job] = state
+	g.free[s.cluster] += g.jobs.Procs[job]
+	return s
 }
 
 func (g *grid) known(job int32) bool { return job >= 0 && int(job) < g.submitted }

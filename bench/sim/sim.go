@@ -23,6 +23,14 @@ func Replay(ctx context.Context, p *batch.Problem, rule policy.Policy, progress 
 		return nil, err
 	}
 	g := newGrid(p)
+	if p.Placement != nil {
+		onNodes, ok := rule.(policy.NodePolicy)
+		if !ok {
+			return nil, errors.New("the problem has nodes, and the policy is not a NodePolicy")
+		}
+		g.nodes = newNodes(g, p, onNodes)
+		rule = g.nodes
+	}
 	for g.finished < p.Jobs.Len() {
 		if err := ctx.Err(); err != nil {
 			return nil, err

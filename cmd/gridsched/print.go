@@ -46,6 +46,13 @@ func (a *app) printComparison(problem *batch.Problem, notes swf.Notes, rows []co
 			fmt.Sprintf("%.1f%%", 100*row.Utilization), fmt.Sprintf("%.2f", row.Fairness), fmt.Sprintf("%.3f", row.Seconds),
 		})
 	}
+	var captions []string
+	for _, row := range rows {
+		if row.Killed+row.BrokenPromises > 0 {
+			captions = append(captions, fmt.Sprintf("%s: outages killed %d runs and broke %d promises", printable(row.Policy), row.Killed, row.BrokenPromises))
+		}
+	}
+	t.SetCaption("%s", strings.Join(captions, "\n"))
 	var columns []table.ColumnConfig
 	for number := 2; number <= 8; number++ {
 		columns = append(columns, table.ColumnConfig{

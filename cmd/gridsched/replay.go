@@ -66,7 +66,7 @@ func (r *replay) run(ctx context.Context, path string) error {
 	if err := r.checkFlags(); err != nil {
 		return usageError{err}
 	}
-	if err := checkOutput(r.out, path, r.trace.clustersPath); err != nil {
+	if err := checkOutput(r.out, path, r.trace.clustersPath, r.trace.sinfoPath, r.trace.outagesPath); err != nil {
 		return err
 	}
 	problem, notes, err := r.trace.read(ctx, path)
@@ -117,7 +117,7 @@ func (r *replay) runAll(ctx context.Context, problem *batch.Problem) ([]result.R
 
 func (r *replay) runOne(ctx, searchCtx context.Context, problem *batch.Problem, name string, progress func(int)) (s *batch.Schedule, row comparison, err error) {
 	options := r.planner.options(r.app, r.afterwards(problem))
-	rule, err := policy.New(searchCtx, name, problem.Clusters, policy.Options{Planner: options, Jobs: problem.Jobs.Len()})
+	rule, err := policy.New(searchCtx, name, problem.Clusters, policy.Options{Planner: options, Jobs: problem.Jobs.Len(), Nodes: r.trace.options.Nodes})
 	if err != nil {
 		return nil, row, err
 	}

@@ -20,8 +20,9 @@ import (
 
 // traceFlags say how to read a trace.
 type traceFlags struct {
-	options      swf.Options
-	clustersPath string
+	options                              swf.Options
+	clustersPath, sinfoPath, outagesPath string
+	place                                bool
 }
 
 func (t *traceFlags) register(command *cobra.Command) {
@@ -31,7 +32,10 @@ func (t *traceFlags) register(command *cobra.Command) {
 	flags.StringVar(&t.clustersPath, "clusters", "", "read the clusters from a CSV or .machines `FILE`")
 	oneOf(flags, "estimates", "`trace|exact`; exact gives every job its run time", []string{"trace", "exact"},
 		func(choice string) { t.options.ExactEstimates = choice == "exact" })
-	command.MarkFlagsMutuallyExclusive("procs", "clusters")
+	flags.BoolVar(&t.place, "place", false, "put jobs on the nodes of --clusters, with their memory and GPUs")
+	flags.StringVar(&t.sinfoPath, "sinfo", "", "put jobs on the nodes in this `FILE` from Slurm")
+	flags.StringVar(&t.outagesPath, "outages", "", "take nodes down as this `FILE` says; implies --place")
+	command.MarkFlagsMutuallyExclusive("procs", "clusters", "sinfo")
 }
 
 // read loads the problem, and warns of every job that was left out or changed.
@@ -40,7 +44,7 @@ func (t *traceFlags) read(ctx context.Context, path string) (problem *batch.Prob
 		if err := t.readClusters(); err != nil {
 			return err
 		}
-		return readFile(path, func(r io.Reader) (err error) {
+		err := readFile(path, func(r io.Reader) (err error) {
 			text := bufio.NewReader(r)
 			if top, _ := text.Peek(text.Size()); slurm.IsAccounting(top) {
 				problem, notes, err = slurm.ReadAccounting(text, t.options, time.Local)
@@ -52,6 +56,13 @@ func (t *traceFlags) read(ctx context.Context, path string) (problem *batch.Prob
 			}
 			return err
 		})
+		if err != nil || t.outagesPath == "" {
+			return err
+		}
+		return readFile(t.outagesPath, func(r io.Reader) (err error) {
+			problem.Placement.Outages, err = clusters.ReadOutages(r, t.options.Nodes, problem.Jobs.Submit[0])
+			return err
+		})
 	})
 	if err == nil {
 		warn(notes)
@@ -61,15 +72,27 @@ func (t *traceFlags) read(ctx context.Context, path string) (problem *batch.Prob
 }
 
 func (t *traceFlags) readClusters() error {
-	if t.clustersPath == "" {
+	place := t.place || t.outagesPath != ""
+	switch {
+	case t.sinfoPath != "":
+		return readFile(t.sinfoPath, func(r io.Reader) (err error) {
+			t.options.Clusters, t.options.Nodes, err = slurm.ReadMachine(r)
+			return err
+		})
+	case t.clustersPath == "" && place:
+		return usageError{errors.New("--place and --outages need nodes; pass --clusters FILE or --sinfo FILE")}
+	case t.clustersPath == "":
 		return nil
 	}
 	read := clusters.ReadCSV
 	if ext, _ := extension(t.clustersPath); ext == ".machines" {
 		read = clusters.ReadMachines
 	}
-	return readFile(t.clustersPath, func(r io.Reader) (err error) {
-		t.options.Clusters, err = read(r)
+	return readFile(t.clustersPath, func(r io.Reader) error {
+		machine, err := read(r)
+		if t.options.Clusters = machine.Clusters; err == nil && place {
+			t.options.Nodes, err = machine.Nodes()
+		}
 		return err
 	})
 }
@@ -81,7 +104,7 @@ func warn(notes swf.Notes) {
 	}{
 		{notes.NoRunTime, "jobs skipped, with no run time"},
 		{notes.NoWidth, "jobs skipped, with no processor count"},
-		{notes.TooWide, "jobs skipped, wider than every cluster"},
+		{notes.TooWide, "jobs skipped, too large for every cluster"},
 		{notes.Cut, "jobs cut at their estimate"},
 		{notes.NoEstimate, "jobs with no estimate"},
 		{notes.NoSubmit, "jobs submitted at -1, which is taken as a time"},

@@ -22,6 +22,9 @@ type Entry struct {
 // but Remove returns a fresh one.
 type Position struct{ block, index int }
 
+// Next is the position from which a scan reaches the entries after p.
+func (p Position) Next() Position { return Position{p.block, p.index + 1} }
+
 // Queue is a row of sorted blocks of flat arrays. The zero value is an empty queue.
 type Queue struct {
 	SIMD asm.Mode

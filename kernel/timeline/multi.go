@@ -63,13 +63,16 @@ func (m *Multi) Gap(needs []Need, duration, from int32) int32 {
 			from = t.stop()
 			continue
 		}
-		first := stepAt(t.end, from) - 1
+		first := 0
+		if len(m.tiles) > 1 { // a lone tile is seldom in the cache, and then a scan beats the leaps of a search
+			first = stepAt(t.end, from) - 1
+		}
 		if start := m.simd.GapRows(t.end[first:], t.stride, needs, duration, from); start != asm.NoGap {
 			return start
 		}
 		for k := len(t.end) - 1; k > first; k-- {
 			if t.lacks(needs, k) {
-				from = t.end[k]
+				from = max(from, t.end[k])
 				break
 			}
 		}
@@ -87,7 +90,7 @@ func (t *multiTile) lacks(needs []Need, step int) bool {
 }
 
 // Holes sums up the stretches in which a row has an amount free: the length of the longest that ends,
-// and the start of the one that does not. It answers in a time that is bounded: Forever and 0 if there are many steps.
+// and the start of the one that does not. For a Multi of many steps it saves the time and returns Forever and 0.
 func (m *Multi) Holes(row, amount int32) (longest, lastStart int32) {
 	if len(m.tiles) > 1 {
 		return Forever, 0
@@ -95,7 +98,7 @@ func (m *Multi) Holes(row, amount int32) (longest, lastStart int32) {
 	end := m.tiles[0].end
 	free, lastStart := m.tiles[0].row(int(row))[:len(end)], end[0]
 	for i := 1; i < len(end); i++ {
-		blocked := (free[i] - amount) >> 31 // all ones or none, so that the loop has no branch to mispredict
+		blocked := (free[i] - amount) >> 31 // all ones or none, which spares a branch that cannot be predicted
 		longest, lastStart = max(longest, (end[i-1]-lastStart)&blocked), max(lastStart, end[i]&blocked)
 	}
 	return longest, lastStart
@@ -163,7 +166,7 @@ func (m *Multi) Shift(capacity []int32) {
 }
 
 func (m *Multi) tileAt(time int32) int {
-	if time < m.tiles[0].stop() {
+	if len(m.tiles) == 1 || time < m.tiles[0].stop() {
 		return 0
 	}
 	return sort.Search(len(m.tiles), func(i int) bool { return m.tiles[i].stop() > time })

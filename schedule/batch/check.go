@@ -10,7 +10,7 @@ import (
 // Check returns the first way in which s fails to answer p, or nil. It shares no logic with the schedulers.
 //
 // Every job must run for exactly its duration on one cluster, start between its submission and its promise,
-// and never overlap itself. No cluster may ever be over capacity.
+// and never overlap itself. No cluster or node may ever be over capacity, or in use during an outage.
 func Check(p *Problem, s *Schedule) error {
 	if err := p.Validate(); err != nil {
 		return err
@@ -18,6 +18,9 @@ func Check(p *Problem, s *Schedule) error {
 	n := s.Len()
 	if len(s.Cluster) != n || len(s.Start) != n || len(s.End) != n || s.Promise != nil && len(s.Promise) != p.Jobs.Len() {
 		return errors.New("the arrays of Schedule differ in length")
+	}
+	if placed := p.Placement != nil; placed && (len(s.Parts) != n || len(s.Killed) != n) || !placed && s.Killed != nil {
+		return errors.New("the schedule and the problem do not both have nodes")
 	}
 	byStart := make([]int32, n)
 	for i := range byStart {
@@ -30,15 +33,19 @@ func Check(p *Problem, s *Schedule) error {
 	if err := checkJobs(p, s, byStart); err != nil {
 		return err
 	}
+	if p.Placement != nil {
+		return checkPlacement(p, s)
+	}
 	return checkCapacity(p, s, byStart)
 }
 
 func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
 	jobs := &p.Jobs
 	ran, latest := make([]int64, jobs.Len()), make([]int32, jobs.Len())
+	begun := make([]bool, jobs.Len())
 	for _, i := range byStart {
 		job, start := s.Job[i], s.Start[i]
-		switch first := ran[job] == 0; {
+		switch first := !begun[job]; {
 		case start < jobs.Submit[job]:
 			return fmt.Errorf("job %s starts at %d, before its submission at %d", jobs.ID[job], start, jobs.Submit[job])
 		case s.End[i] <= start || uint64(s.End[i]-start) > MaxDuration:
@@ -47,11 +54,12 @@ func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
 			return fmt.Errorf("job %s starts at %d, after its promise of %d", jobs.ID[job], start, s.Promise[job])
 		case !first && start < s.End[latest[job]]:
 			return fmt.Errorf("job %s runs twice at %d", jobs.ID[job], start)
-		case !first && s.Cluster[i] != s.Cluster[latest[job]]:
+		case ran[job] > 0 && s.Cluster[i] != s.Cluster[latest[job]]:
 			return fmt.Errorf("job %s changes cluster at %d", jobs.ID[job], start)
 		}
-		ran[job] += s.End[i] - start
-		latest[job] = i
+		if ran[job], latest[job], begun[job] = ran[job]+s.End[i]-start, i, true; s.killed(int(i)) {
+			ran[job] = 0
+		}
 	}
 	for job, seconds := range ran {
 		if seconds == 0 {

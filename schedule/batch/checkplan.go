@@ -3,7 +3,6 @@ package batch
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 )
 
@@ -93,14 +92,9 @@ func (c *planCheck) timeFault(q *Queued, b *Booking, broken bool) string {
 }
 
 func (c *planCheck) nodeFault(q *Queued, b *Booking) string {
-	each, shares := q.PerNode, int64(max(q.NodeCount, 1))
+	each, shares := q.Request.Shares()
 	if q.Procs > 0 {
 		each = Resources{CPU: int64(q.Procs)}
-	} else if len(q.Total) > 0 {
-		each, shares = Resources{}, slices.Min(slices.DeleteFunc(slices.Collect(maps.Values(q.Total)), func(n int64) bool { return n == 0 }))
-		for name, amount := range q.Total {
-			each[name] = (amount + shares - 1) / shares
-		}
 	}
 	if len(set(b.Nodes)) != len(b.Nodes) || len(q.Total) > 0 && len(b.Shares) != len(b.Nodes) {
 		return "repeats a node or lacks its shares"

@@ -23,14 +23,22 @@ type Metrics struct {
 	Makespan int64 `json:"makespan"`
 	// Fairness is Jain's index of the users' mean waits: 1 if all are equal, 1/users if one user does all the waiting.
 	Fairness float64 `json:"fairness"`
+
+	// Outages kill runs, whose time counts as waiting, and break promises.
+	Killed         int `json:"killed,omitempty"`
+	BrokenPromises int `json:"broken_promises,omitempty"`
 }
 
 // Measure computes the metrics of a schedule that has passed Check.
 func Measure(p *Problem, s *Schedule) Metrics {
 	jobs, n := &p.Jobs, p.Jobs.Len()
-	m := Metrics{Jobs: n}
+	m := Metrics{Jobs: n, BrokenPromises: s.Withdrawn}
 	ran, waits := make([]int64, n), make([]int64, n)
 	for i, job := range s.Job {
+		if s.killed(i) {
+			m.Killed++
+			continue
+		}
 		ran[job] += s.End[i] - s.Start[i]
 		waits[job] = max(waits[job], s.End[i]-jobs.Submit[job])
 		m.Makespan = max(m.Makespan, s.End[i]-jobs.Submit[0])

@@ -14,8 +14,12 @@ const (
 	MaxAmount    = MaxProcs
 )
 
-// CPU is the resource that stands for a pooled cluster's processors.
-const CPU = "cpu"
+// The resources that the readers of other formats use. CPU also stands for a pooled cluster's processors.
+const (
+	CPU    = "cpu"
+	Memory = "memory_mb"
+	GPU    = "gpu"
+)
 
 // Resources are amounts by name, in any units.
 type Resources map[string]int64
@@ -66,6 +70,23 @@ type Request struct {
 	// A node must be in one of the Partitions, if there are any, and have all of the Features.
 	Partitions []string `json:"partitions,omitempty"`
 	Features   []string `json:"features,omitempty"`
+}
+
+// Shares returns the request as so many equal shares. A node holds one of them, or any number if they are of a Total.
+func (r *Request) Shares() (each Resources, count int64) {
+	if len(r.Total) == 0 {
+		return r.PerNode, int64(max(r.NodeCount, 1))
+	}
+	each, count = make(Resources, len(r.Total)), MaxAmount
+	for _, amount := range r.Total {
+		if amount > 0 {
+			count = min(count, amount)
+		}
+	}
+	for name, amount := range r.Total {
+		each[name] = (amount + count - 1) / count
+	}
+	return each, count
 }
 
 // Validate reports a request that contradicts itself or is out of range.

@@ -156,6 +156,8 @@ type Problem struct {
 	Clusters Clusters
 	// RecordedWait, if not nil, is each job's wait on the real machine.
 	RecordedWait []int32
+	// Placement, if not nil, puts the jobs on nodes.
+	Placement *Placement
 }
 
 // Validate reports the first job or cluster that breaks the rules of the model.
@@ -183,6 +185,9 @@ func (p *Problem) Validate() error {
 			return fmt.Errorf("job %s has an estimate of %d s; the limit on these clusters is %d", jobs.ID[i], jobs.Estimate[i], longest)
 		}
 		previous = submit
+	}
+	if p.Placement != nil {
+		return p.Placement.validate(p)
 	}
 	return nil
 }

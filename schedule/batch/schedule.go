@@ -13,8 +13,14 @@ type Schedule struct {
 	Start   []int64
 	End     []int64
 
+	// Parts and Killed are set only for a problem with a Placement. A killed slice does not count as time run.
+	Parts  [][]Part
+	Killed []bool
+
 	// Promise is the latest start that each job was given, indexed by job. It is nil if no job was given one.
 	Promise []int64
+	// Withdrawn counts the promises that outages made impossible. Those jobs have NoPromise.
+	Withdrawn int
 }
 
 // NewSchedule returns an empty schedule with room for the given number of slices.
@@ -33,6 +39,8 @@ func (s *Schedule) Append(job, cluster int32, start, end int64) {
 	s.Job, s.Cluster = append(s.Job, job), append(s.Cluster, cluster)
 	s.Start, s.End = append(s.Start, start), append(s.End, end)
 }
+
+func (s *Schedule) killed(slice int) bool { return s.Killed != nil && s.Killed[slice] }
 
 // SetPromise records the promise of one job in a problem of the given number of jobs.
 func (s *Schedule) SetPromise(job int32, jobs int, promise int64) {

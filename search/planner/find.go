@@ -2,7 +2,6 @@ package planner
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/gridsched/gridsched/asm"
 	"github.com/gridsched/gridsched/kernel/timeline"
@@ -17,7 +16,8 @@ type finder struct {
 	rises  []rise
 	needs  []timeline.Need
 
-	holes [32][]holes // by class of amount and then by node; a class is made when it is first needed
+	near      []*offer
+	summaries [32][]summary // by the bits of an amount and then by node; each is made when first needed
 
 	floors []floor
 	next   int // the floor to replace
@@ -27,32 +27,6 @@ type finder struct {
 type offer struct {
 	node, most    int32
 	shares, until int32
-}
-
-// holes sums up where a node has a power of two of the main resource free. It spares asking most nodes: a job that is
-// longer than the longest hole cannot start before the last. The zero value is out of date.
-type holes struct{ longest, lastStart int32 }
-
-// outdate notes that a node's timeline has changed.
-func (f *finder) outdate(node int32) {
-	for _, class := range &f.holes {
-		if class != nil {
-			class[node] = holes{}
-		}
-	}
-}
-
-// firstOffer is what is known of a node before it is asked. The job needs an amount with class bits of the main resource.
-func (b *placed) firstOffer(node, most, duration int32, class int) offer {
-	h := &b.finder.holes[class][node]
-	if h.longest == 0 {
-		h.longest, h.lastStart = b.nodes[node].Holes(int32(b.mainRow), 1<<class>>1)
-		h.longest++
-	}
-	if duration >= h.longest {
-		return offer{node: node, most: most, until: h.lastStart}
-	}
-	return offer{node: node, most: most}
 }
 
 // rise is a time from which a node might give so many more shares.
@@ -113,42 +87,52 @@ func (b *placed) earliest(j *job, from, by int64) (best spot, found bool) {
 
 // earliestOn searches one cluster. It asks the nodes, in order, what they can give at a time. If that is too little,
 // it leaps to the first time at which their answers allow enough, and asks again only those whose answer may have changed.
+// Most leaps are short, so they go over a shortlist: the nodes that may give something by a time not far ahead.
 func (b *placed) earliestOn(classes []*class, s *shape, duration, time, by int32) (int32, []part) {
 	f := &b.finder
-	f.offers = f.offers[:0]
-	for _, c := range classes {
-		most, class := s.room(c, c.capacity), bits.Len32(uint32(s.amounts[b.mainRow]))
-		if s.exclusive {
-			class = bits.Len32(uint32(c.capacity[b.mainRow]))
+	b.gatherOffers(classes, s, duration)
+	for reach := int32(-1); time <= by; {
+		if time > reach {
+			reach = f.shortlist(s.shares, time)
 		}
-		if f.holes[class] == nil {
-			f.holes[class] = make([]holes, len(b.nodes))
-		}
-		for _, number := range c.nodes {
-			if !b.nodes[number].down {
-				f.offers = append(f.offers, b.firstOffer(number, most, duration, class))
-			}
-		}
-	}
-	for time <= by {
 		lack := s.shares
 		f.rises = f.rises[:0]
-		for i := range f.offers {
-			o := &f.offers[i]
+		for i, o := range f.near {
 			if o.until <= time || o.shares > 0 {
 				b.ask(o, s, duration, time)
 			}
 			if lack -= o.shares; lack <= 0 {
 				o.shares += lack
-				return time, partsOf(f.offers[:i+1])
+				return time, partsOf(f.near[:i+1])
 			}
-			if o.shares < o.most && o.until <= by {
+			if o.shares < o.most {
 				f.rises = append(f.rises, rise{o.until, o.most - o.shares})
 			}
 		}
-		time = enoughAt(f.rises, lack)
+		if time = enoughAt(f.rises, lack); time > reach {
+			time = min(reach, timeline.Forever) + 1
+		}
 	}
 	return 0, nil
+}
+
+// shortlist sets near to the offers that may give something from a time until reach, which is when they could give
+// well over the shares that are needed.
+func (f *finder) shortlist(shares, time int32) (reach int32) {
+	const spare, sample = 48, 8 // a list this much longer is seldom used up, and one offer in so many judges its reach
+	f.rises, f.near = f.rises[:0], f.near[:0]
+	for i := 0; i < len(f.offers); i += sample {
+		if o := &f.offers[i]; o.shares < o.most && o.until > time {
+			f.rises = append(f.rises, rise{o.until, o.most})
+		}
+	}
+	reach = enoughAt(f.rises, (2*shares+spare)/sample)
+	for i := range f.offers {
+		if o := &f.offers[i]; o.until <= reach || o.shares > 0 {
+			f.near = append(f.near, o)
+		}
+	}
+	return reach
 }
 
 // ask brings an offer up to date.
@@ -177,7 +161,7 @@ func (b *placed) ask(o *offer, s *shape, duration, time int32) {
 	}
 }
 
-func partsOf(offers []offer) (parts []part) {
+func partsOf(offers []*offer) (parts []part) {
 	for _, o := range offers {
 		if o.shares > 0 {
 			parts = append(parts, part{o.node, o.shares})

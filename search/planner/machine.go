@@ -117,12 +117,12 @@ func needsOf(amounts []int32) (needs []timeline.Need) {
 	return append(needs, timeline.Need{Row: int32(len(amounts))})
 }
 
-// amounts turns resources into rows, each divided into shares and rounded up.
-func (m *machine) amounts(id string, resources batch.Resources, shares int64) ([]int32, error) {
+// amounts turns resources into rows.
+func (m *machine) amounts(id string, resources batch.Resources) ([]int32, error) {
 	amounts := make([]int32, len(m.resources))
 	for _, name := range slices.Sorted(maps.Keys(resources)) {
 		if row := slices.Index(m.resources, name); row >= 0 {
-			amounts[row] = int32((resources[name] + shares - 1) / shares)
+			amounts[row] = int32(resources[name])
 		} else if resources[name] > 0 {
 			return nil, jobError(ErrNotFound, id, fmt.Sprintf("no node has the resource %q; the nodes have %q", name, m.resources))
 		}

@@ -27,14 +27,15 @@ type placed struct {
 
 type node struct {
 	timeline.Multi
-	idle []int32 // what running jobs leave, by row
-	down bool
+	idle    []int32 // what running jobs leave, by row
+	down    bool
+	version uint32 // counts changes to the timeline, from 1
 }
 
 func newPlaced(p *Planner) *placed {
 	b := &placed{Planner: p, nodes: make([]node, len(p.names)), reserved: p.now, cursor: queue.Entry{Key: math.MinInt64}}
 	for i, c := range p.classOf {
-		b.nodes[i] = node{Multi: timeline.NewMulti(c.capacity, p.options.Search.SIMD), idle: slices.Clone(c.capacity)}
+		b.nodes[i] = node{Multi: timeline.NewMulti(c.capacity, p.options.Search.SIMD), idle: slices.Clone(c.capacity), version: 1}
 	}
 	return b
 }
@@ -44,7 +45,7 @@ func (b *placed) advance(rebase bool) {
 	b.finder.forget()
 	for i := 0; rebase && i < len(b.nodes); i++ {
 		b.nodes[i].Advance(min(b.relative(b.now), timeline.Forever-1))
-		b.finder.outdate(int32(i))
+		b.nodes[i].version++
 		b.nodes[i].Shift(b.classOf[i].capacity)
 	}
 }
@@ -116,7 +117,7 @@ func (b *placed) add(j *job, start, end int64, sign int32) {
 	for _, part := range j.parts {
 		n := &b.nodes[part.node]
 		needs, times := j.shape.holds(b.classOf[part.node], part.shares)
-		b.finder.outdate(part.node)
+		n.version++
 		n.Advance(b.relative(b.now))
 		n.Add(b.relative(start), b.relative(end), needs[:len(needs)-1], sign*times)
 	}
@@ -213,7 +214,7 @@ func (b *placed) clone(p *Planner) board {
 		cursor: b.cursor, upset: b.upset, loose: b.loose, mending: b.mending,
 	}
 	for i, n := range b.nodes {
-		c.nodes[i] = node{n.Clone(), slices.Clone(n.idle), n.down}
+		c.nodes[i] = node{n.Clone(), slices.Clone(n.idle), n.down, 1}
 	}
 	return c
 }

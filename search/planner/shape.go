@@ -2,7 +2,6 @@ package planner
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/gridsched/gridsched/kernel/timeline"
@@ -24,19 +23,10 @@ func (m *machine) newShape(id string, r *batch.Request) (*shape, error) {
 	if err := r.Validate(); err != nil {
 		return nil, jobError(ErrInvalid, id, err.Error())
 	}
-	s := &shape{shares: int32(max(r.NodeCount, 1)), spread: len(r.Total) > 0, exclusive: r.Exclusive}
-	resources, cut := r.PerNode, int64(1)
-	if s.spread {
-		resources, cut = r.Total, math.MaxInt32
-		for _, amount := range r.Total {
-			if amount > 0 {
-				cut = min(cut, amount)
-			}
-		}
-		s.shares = int32(cut)
-	}
+	each, count := r.Shares()
+	s := &shape{shares: int32(count), spread: len(r.Total) > 0, exclusive: r.Exclusive}
 	var err error
-	if s.amounts, err = m.amounts(id, resources, cut); err != nil {
+	if s.amounts, err = m.amounts(id, each); err != nil {
 		return nil, err
 	}
 	if s.needs = needsOf(s.amounts); len(r.Partitions)+len(r.Features) > 0 {

@@ -30,6 +30,7 @@ type Policy interface {
 // Grid is the machine as a policy sees it. Clusters are numbered in the order of the problem.
 // A call that breaks a rule, such as starting a job where it does not fit, ends the replay with an error.
 type Grid interface {
+	NodeGrid
 	Now() int64
 	// Free is the number of idle processors on a cluster.
 	Free(cluster int) int32
@@ -43,12 +44,33 @@ type Grid interface {
 	WakeAt(time int64)
 }
 
-// Options configure the policies that plan. The others have no settings.
+// NodePolicy is a policy for a problem with a placement. It starts jobs through the grid's NodeGrid methods.
+// Outages come after an instant's ends and before its submissions.
+type NodePolicy interface {
+	Policy
+	// NodeDown tells of an outage, and of the jobs that it has killed, which wait again.
+	NodeDown(grid Grid, node string, killed []Job) error
+	NodeUp(grid Grid, node string) error
+}
+
+// NodeGrid is the part of Grid that only a problem with a placement has use for.
+type NodeGrid interface {
+	// Request is what a job asks of the nodes.
+	Request(job int32) batch.Request
+	// Place runs a waiting job on nodes, with so many shares on each, or one if shares is nil.
+	Place(job int32, nodes []string, shares []int32)
+	// Withdraw takes back a promise that an outage has made impossible.
+	Withdraw(job int32)
+}
+
+// Options configure the built-in policies.
 type Options struct {
 	// Planner's iteration budget is for each pass, and its time budget for the whole replay.
 	Planner planner.Options
 	// Jobs is the number of jobs to come, over which a time budget is spread.
 	Jobs int
+	// Nodes, those of the problem's placement, make every policy a NodePolicy.
+	Nodes []batch.Node
 }
 
 type builtin struct {
@@ -59,6 +81,9 @@ type builtin struct {
 func builtins() []builtin {
 	queued := func(queue, backfill order) func(context.Context, batch.Clusters, Options) (Policy, error) {
 		return func(_ context.Context, clusters batch.Clusters, o Options) (Policy, error) {
+			if o.Nodes != nil {
+				return newQueuedOnNodes(clusters, queue, backfill, o)
+			}
 			return newQueued(clusters, queue, backfill, o.Planner.Search.SIMD), clusters.Validate()
 		}
 	}

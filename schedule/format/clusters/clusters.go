@@ -1,50 +1,88 @@
-// Package clusters reads descriptions of a machine: a CSV file, or a .machines file of the Alea simulator.
+// Package clusters reads descriptions of a machine: a CSV file or a .machines file of the Alea simulator, and its outages.
 // A fault in the text is a *format.Error.
 package clusters
 
 import (
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/table"
 )
 
-// ReadCSV reads the columns name, procs and, optionally, speed.
-func ReadCSV(r io.Reader) (batch.Clusters, error) {
-	var list list
-	columns := table.Columns{Required: []string{"name", "procs"}, Optional: []string{"speed"}}
+// Machine is clusters, and how each is made of nodes.
+type Machine struct {
+	Clusters batch.Clusters
+	layouts  []layout
+	names    map[string]bool
+}
+
+// layout gives a cluster's nodes, and the memory and GPUs of each, which are -1 if they are not known.
+type layout struct{ nodes, memory, gpus int64 }
+
+// ReadCSV reads the columns name and procs and, optionally, speed, nodes, memory_mb_per_node and gpus_per_node.
+func ReadCSV(r io.Reader) (Machine, error) {
+	var m Machine
+	columns := table.Columns{Required: []string{"name", "procs"}, Optional: []string{"speed", "nodes", "memory_mb_per_node", "gpus_per_node"}}
 	err := table.Read(r, columns, func(row *table.Row) error {
 		name, procs, speed := row.Text("name"), row.Int("procs"), 1.0
 		if row.Has("speed") {
 			speed = row.Float("speed")
 		}
-		return list.add(name, procs, speed)
+		optional := func(column string, otherwise int64) int64 {
+			if row.Has(column) {
+				return row.Int(column)
+			}
+			return otherwise
+		}
+		return m.add(name, procs, speed, layout{optional("nodes", 1), optional("memory_mb_per_node", -1), optional("gpus_per_node", -1)})
 	})
-	if err != nil {
-		return nil, err
-	}
-	return list.clusters, nil
+	return m, err
 }
 
-// list checks each cluster as it is added, so that an error can name its line.
-type list struct {
-	clusters batch.Clusters
-	names    map[string]bool
-}
-
-func (l *list) add(name string, procs int64, speed float64) error {
+// add checks each cluster as it comes, so that an error can name its line.
+func (m *Machine) add(name string, procs int64, speed float64, l layout) error {
 	switch {
-	case len(l.clusters) == batch.MaxClusters:
+	case len(m.Clusters) == batch.MaxClusters:
 		return fmt.Errorf("there are more than %d clusters; merge those that are alike", batch.MaxClusters)
-	case procs != int64(int32(procs)):
+	case procs < 1 || procs > batch.MaxProcs:
 		return fmt.Errorf("cluster %q has %d processors; give from 1 to %d", name, procs, batch.MaxProcs)
-	case l.names[name]:
+	case l.nodes < 1 || l.nodes > procs || min(l.memory, l.gpus) < -1 || max(l.memory, l.gpus) > batch.MaxAmount:
+		return fmt.Errorf("cluster %q needs from 1 to %d nodes, and memory and GPUs from 0 to %d", name, procs, batch.MaxAmount)
+	case m.names[name]:
 		return fmt.Errorf("an earlier cluster is named %q too; give each its own name", name)
-	case l.names == nil:
-		l.names = map[string]bool{}
+	case m.names == nil:
+		m.names = map[string]bool{}
 	}
 	c := batch.Cluster{Name: name, Procs: int32(procs), Speed: speed}
-	l.clusters, l.names[name] = append(l.clusters, c), true
+	m.Clusters, m.layouts, m.names[name] = append(m.Clusters, c), append(m.layouts, l), true
 	return c.Validate()
+}
+
+// Nodes lists the nodes as CLUSTER/0 and on, with the processors shared out as evenly as they can be.
+// If some cluster gives memory, one that does not has no limit. If some gives GPUs, one that does not has none.
+func (m *Machine) Nodes() (nodes []batch.Node, err error) {
+	hasMemory := slices.ContainsFunc(m.layouts, func(l layout) bool { return l.memory >= 0 })
+	hasGPUs := slices.ContainsFunc(m.layouts, func(l layout) bool { return l.gpus >= 0 })
+	for i, c := range m.Clusters {
+		l := m.layouts[i]
+		if int64(len(nodes))+l.nodes > batch.MaxNodes {
+			return nil, fmt.Errorf("there are more than %d nodes; replay without placement", batch.MaxNodes)
+		}
+		if l.memory < 0 {
+			l.memory = batch.MaxAmount
+		}
+		for n := range l.nodes {
+			resources := batch.Resources{batch.CPU: (int64(c.Procs) + l.nodes - 1 - n) / l.nodes}
+			if hasMemory {
+				resources[batch.Memory] = l.memory
+			}
+			if hasGPUs {
+				resources[batch.GPU] = max(l.gpus, 0)
+			}
+			nodes = append(nodes, batch.Node{Name: fmt.Sprintf("%s/%d", c.Name, n), Resources: resources, Cluster: c.Name, Speed: c.Speed})
+		}
+	}
+	return nodes, nil
 }

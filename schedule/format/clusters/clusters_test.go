@@ -12,7 +12,7 @@ import (
 	"github.com/gridsched/gridsched/schedule/format"
 )
 
-type reader func(io.Reader) (batch.Clusters, error)
+type reader func(io.Reader) (Machine, error)
 
 func TestSpellingsOfOneMachine(t *testing.T) {
 	want := batch.Clusters{{Name: "žlutý", Procs: 1600, Speed: 1}, {Name: "old one", Procs: 64, Speed: 0.75}}
@@ -24,7 +24,7 @@ func TestSpellingsOfOneMachine(t *testing.T) {
 		"; Alea\n0\tžlutý\t20\t80\t4\t529426432\r\n\n1\told one\t32\t2\t3\t1024\n":                          ReadMachines,
 		"0\tžlutý\t2000\t9\tXeon\tlinux\tp1\t20\t1600\t80\t1\n1\told one\t1500\t9\tXeon\tlinux\t\t32\t64\n": ReadMachines,
 	} {
-		if got, err := read(strings.NewReader(text)); !slices.Equal(got, want) {
+		if got, err := read(strings.NewReader(text)); !slices.Equal(got.Clusters, want) {
 			t.Errorf("%q gives %v, %v", text, got, err)
 		}
 	}
@@ -66,9 +66,14 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add("title\nname;procs;speed\na;4;1,5\n")
 	f.Add("0\ta\t2\t8\t1\t1024\n1\tb\t2000\t9\tXeon\tlinux\tp\t2\t4\n")
+	f.Add("5\ta\t60\t0\n")
 	f.Fuzz(func(t *testing.T, text string) {
+		outages, _ := ReadOutages(strings.NewReader(text), []batch.Node{{Name: "n", Cluster: "a"}}, 0)
+		if slices.ContainsFunc(outages, func(o batch.Outage) bool { return o.Node != 0 || o.Start < 0 || o.End <= o.Start }) {
+			t.Fatalf("accepted %v", outages)
+		}
 		for _, read := range []reader{ReadCSV, ReadMachines} {
-			if clusters, err := read(strings.NewReader(text)); err == nil && clusters.Validate() != nil {
+			if clusters, err := read(strings.NewReader(text)); err == nil && clusters.Clusters.Validate() != nil {
 				t.Fatalf("accepted %v", clusters)
 			}
 		}
@@ -76,6 +81,7 @@ func FuzzRead(f *testing.F) {
 }
 
 func ExampleReadCSV() {
-	fmt.Println(ReadCSV(strings.NewReader("name,procs,speed\nnew,128,1.5\nold,64,\n")))
+	machine, err := ReadCSV(strings.NewReader("name,procs,speed\nnew,128,1.5\nold,64,\n"))
+	fmt.Println(machine.Clusters, err)
 	// Output: [{new 128 1.5} {old 64 1}] <nil>
 }

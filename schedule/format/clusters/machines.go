@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format"
 )
 
@@ -18,8 +17,8 @@ const normalMHz = 2000
 //
 //	id name nodes procs-per-node rating ...                          speed = rating / the highest rating
 //	id name MHz memory processor system properties nodes procs ...   speed = MHz / 2000
-func ReadMachines(r io.Reader) (batch.Clusters, error) {
-	var list list
+func ReadMachines(r io.Reader) (Machine, error) {
+	var m Machine
 	var ratings, lineOf []int64
 	var highest int64
 	lines, err := format.EachLine(r, func(number int, line []byte) error {
@@ -27,28 +26,28 @@ func ReadMachines(r io.Reader) (batch.Clusters, error) {
 		if len(fields) == 0 {
 			return nil
 		}
-		procs, speed, rating, err := parseMachine(fields)
+		nodes, procs, speed, rating, err := parseMachine(fields)
 		if err != nil {
 			return err
 		}
 		ratings, lineOf, highest = append(ratings, rating), append(lineOf, int64(number)), max(highest, rating)
-		return list.add(fields[1], procs, speed)
+		return m.add(fields[1], procs, speed, layout{nodes, -1, -1})
 	})
 	if err != nil {
-		return nil, err
+		return m, err
 	}
-	if len(list.clusters) == 0 {
-		return nil, format.At(max(lines, 1), errors.New("the file ends without a cluster; give one on each line"))
+	if len(m.Clusters) == 0 {
+		return m, format.At(max(lines, 1), errors.New("the file ends without a cluster; give one on each line"))
 	}
 	for i, rating := range ratings {
-		if c := &list.clusters[i]; rating > 0 {
+		if c := &m.Clusters[i]; rating > 0 {
 			c.Speed = float64(rating) / float64(highest)
 			if err := c.Validate(); err != nil {
-				return nil, format.At(int(lineOf[i]), err)
+				return m, format.At(int(lineOf[i]), err)
 			}
 		}
 	}
-	return list.clusters, nil
+	return m, nil
 }
 
 // machineFields splits a line at tabs, or at spaces if it has none. A comment or an empty line has no fields.
@@ -67,9 +66,9 @@ func machineFields(line string) []string {
 }
 
 // parseMachine returns a rating of 0 for the layout that has none.
-func parseMachine(fields []string) (procs int64, speed float64, rating int64, err error) {
+func parseMachine(fields []string) (nodes, procs int64, speed float64, rating int64, err error) {
 	if len(fields) < 5 {
-		return 0, 0, 0, errors.New("the line has too few columns; give id, name, nodes, processors per node and rating, separated by tabs")
+		return 0, 0, 0, 0, errors.New("the line has too few columns; give id, name, nodes, processors per node and rating, separated by tabs")
 	}
 	count := func(column int, name string) int64 {
 		value, parseErr := strconv.ParseInt(fields[column], 10, 32)
@@ -79,9 +78,10 @@ func parseMachine(fields []string) (procs int64, speed float64, rating int64, er
 		return value
 	}
 	if _, notNumber := strconv.ParseFloat(fields[4], 64); notNumber != nil && len(fields) >= 9 {
-		procs, speed = count(8, "processors"), float64(count(2, "MHz"))/normalMHz
+		nodes, procs, speed = count(7, "nodes"), count(8, "processors"), float64(count(2, "MHz"))/normalMHz
 	} else {
-		procs, speed, rating = count(2, "nodes")*count(3, "processors per node"), 1, count(4, "rating")
+		nodes = count(2, "nodes")
+		procs, speed, rating = nodes*count(3, "processors per node"), 1, count(4, "rating")
 	}
-	return procs, speed, rating, err
+	return nodes, procs, speed, rating, err
 }

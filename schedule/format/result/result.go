@@ -25,7 +25,11 @@ func header() []string {
 // Write writes schedules that have passed batch.Check against p.
 func Write(w io.Writer, p *batch.Problem, runs []Run) error {
 	out := csv.NewWriter(w)
-	if err := out.Write(header()); err != nil {
+	names := header()
+	if p.Placement != nil {
+		names = append(names, "nodes", "killed")
+	}
+	if err := out.Write(names); err != nil {
 		return err
 	}
 	number := func(value int64) string { return strconv.FormatInt(value, 10) }
@@ -38,9 +42,12 @@ func Write(w io.Writer, p *batch.Problem, runs []Run) error {
 			}
 			row := [...]string{
 				table.Cell(run.Policy), table.Cell(p.Jobs.ID[job]), table.Cell(p.Clusters[s.Cluster[i]].Name),
-				number(p.Jobs.Submit[job]), number(s.Start[i]), number(s.End[i]), number(int64(p.Jobs.Procs[job])), promise,
+				number(p.Jobs.Submit[job]), number(s.Start[i]), number(s.End[i]), number(int64(p.Jobs.Procs[job])), promise, "", "",
 			}
-			if err := out.Write(row[:]); err != nil {
+			if p.Placement != nil {
+				row[8], row[9] = spellParts(p.Placement, s.Parts[i]), strconv.FormatBool(s.Killed[i])
+			}
+			if err := out.Write(row[:len(names)]); err != nil {
 				return err
 			}
 		}
@@ -56,12 +63,15 @@ const maxRuns = 1000
 // but leaves the rest to batch.Check. If p has one cluster, its name in the file does not matter.
 // A fault in the text is a *format.Error.
 func Read(r io.Reader, p *batch.Problem) ([]Run, error) {
-	reader := reader{problem: p, jobs: make(map[string]int32, p.Jobs.Len()), clusters: map[string]int32{}}
+	reader := reader{problem: p, jobs: make(map[string]int32, p.Jobs.Len()), clusters: map[string]int32{}, nodes: map[string]int32{}}
 	for i, id := range p.Jobs.ID {
 		reader.jobs[id] = int32(i)
 	}
 	for i, c := range p.Clusters {
 		reader.clusters[c.Name] = int32(i)
+	}
+	for i := 0; p.Placement != nil && i < len(p.Placement.Nodes); i++ {
+		reader.nodes[p.Placement.Nodes[i].Name] = int32(i)
 	}
 	last := len(header()) - 1
 	if err := table.Read(r, table.Columns{Required: header()[:last], Optional: header()[last:]}, reader.add); err != nil {
@@ -71,9 +81,9 @@ func Read(r io.Reader, p *batch.Problem) ([]Run, error) {
 }
 
 type reader struct {
-	problem        *batch.Problem
-	jobs, clusters map[string]int32
-	runs           []Run
+	problem               *batch.Problem
+	jobs, clusters, nodes map[string]int32
+	runs                  []Run
 }
 
 func (r *reader) add(row *table.Row) error {
@@ -96,6 +106,9 @@ func (r *reader) add(row *table.Row) error {
 	s.Append(job, cluster, row.Int("start"), row.Int("end"))
 	if row.Has("promise") {
 		s.SetPromise(job, jobs.Len(), min(row.Int("promise"), s.PromiseOf(job)))
+	}
+	if r.problem.Placement != nil {
+		return r.addParts(s, row)
 	}
 	return nil
 }

@@ -54,6 +54,10 @@ func ReadAccounting(r io.Reader, options swf.Options, zone *time.Location) (*bat
 				e.Submit = max(e.Submit, eligible)
 			}
 			e.ID, e.Wait, e.Run, e.Procs = id, start-e.Submit, p.duration(row.Text("elapsed")), p.amount(cpus, "")
+			if tres := row.Optional("alloctres", "reqtres"); tres != "" {
+				total, nodes, _ := p.resources(tres)
+				e.Demand = batch.Demand{MemoryMB: int32(min(total[batch.Memory], batch.MaxAmount)), GPUs: int32(min(total[batch.GPU], batch.MaxAmount)), Nodes: int32(nodes)}
+			}
 		}
 		if p.err != nil {
 			return p.err

@@ -14,12 +14,6 @@ import (
 	"github.com/gridsched/gridsched/schedule/format/table"
 )
 
-// The resources of a snapshot from Slurm, besides batch.CPU.
-const (
-	memory = "memory_mb"
-	gpu    = "gpu"
-)
-
 // Cluster gathers a snapshot. Read its nodes, then its queue, and then any reservations.
 type Cluster struct {
 	// Snapshot's Now, unless it is set first, becomes the latest submission or start in the queue.
@@ -46,9 +40,9 @@ func (c *Cluster) ReadNodes(r io.Reader) error {
 	return table.Read(r, columns, func(row *table.Row) error {
 		partition := strings.TrimSuffix(row.Text("partition"), "*")
 		c.limits[partition] = p.duration(row.Optional("timelimit"))
-		node := batch.Node{Resources: batch.Resources{batch.CPU: p.amount(row.Text("cpus"), ""), memory: p.amount(row.Text("memory"), "M"), gpu: 0}}
+		node := batch.Node{Resources: batch.Resources{batch.CPU: p.amount(row.Text("cpus"), ""), batch.Memory: p.amount(row.Text("memory"), "M"), batch.GPU: 0}}
 		for _, match := range gpuGres.FindAllStringSubmatch(row.Optional("gres"), -1) {
-			if node.Resources[gpu] += p.amount(match[2], ""); match[1] != "" {
+			if node.Resources[batch.GPU] += p.amount(match[2], ""); match[1] != "" {
 				node.Features = append(node.Features, "gpu:"+match[1])
 			}
 		}
@@ -67,6 +61,21 @@ func (c *Cluster) ReadNodes(r io.Reader) error {
 		}
 		return p.err
 	})
+}
+
+// ReadMachine reads the output of sinfo as one cluster to replay on, with every node in service.
+func ReadMachine(r io.Reader) (batch.Clusters, []batch.Node, error) {
+	var c Cluster
+	if err := c.ReadNodes(r); err != nil {
+		return nil, nil, err
+	}
+	machine, procs := batch.SingleCluster(0), int64(0)
+	for i := range c.Snapshot.Nodes {
+		node := &c.Snapshot.Nodes[i]
+		node.Cluster, node.Speed, procs = machine[0].Name, 1, min(procs+node.Resources[batch.CPU], batch.MaxProcs+1)
+	}
+	machine[0].Procs = int32(procs)
+	return machine, c.Snapshot.Nodes, machine.Validate()
 }
 
 // repeatFor is how far ahead, in days, a reservation that repeats is planned around.

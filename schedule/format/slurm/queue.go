@@ -93,30 +93,6 @@ func (q *queueReader) readRow(row *table.Row) error {
 	return q.err
 }
 
-// resources reads a list such as cpu=4,mem=8G,node=1,gres/gpu=1,gres/gpu:a100=1, which has one GPU.
-func (q *queueReader) resources(text string) (total batch.Resources, nodes int64, features []string) {
-	total, nodes = batch.Resources{}, 1
-	var typed int64
-	for pair := range strings.SplitSeq(text, ",") {
-		switch name, value, _ := strings.Cut(pair, "="); {
-		case name == "cpu":
-			total[batch.CPU] = q.amount(value, "")
-		case name == "mem":
-			total[memory] = q.amount(value, "M")
-		case name == "node":
-			nodes = min(max(q.amount(value, ""), 1), batch.MaxNodes)
-		case name == "gres/gpu":
-			total[gpu] = q.amount(value, "")
-		case strings.HasPrefix(name, "gres/gpu:"):
-			typed, features = typed+q.amount(value, ""), append(features, strings.TrimPrefix(name, "gres/"))
-		}
-	}
-	if total[gpu] = max(total[gpu], typed); total[batch.CPU] == 0 {
-		q.fail("a list of resources", text)
-	}
-	return total, nodes, features
-}
-
 func divide(total batch.Resources, by, roundUp int64) batch.Resources {
 	each := batch.Resources{}
 	for name, amount := range total {

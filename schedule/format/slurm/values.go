@@ -18,7 +18,7 @@ import (
 // The commands whose output this package is made for.
 const (
 	SacctCommand = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 sacct -a -X -D --noconvert -S now-30days --parsable2 " +
-		"-o JobID,User,State,Submit,Eligible,Start,Elapsed,Timelimit,NCPUS"
+		"-o JobID,User,State,Submit,Eligible,Start,Elapsed,Timelimit,NCPUS,AllocTRES"
 	SqueueCommand = "SLURM_TIME_FORMAT=%s SLURM_BITSTR_LEN=0 squeue -a --noconvert -O 'JobArrayID:|,UserName:|,State:|,SubmitTime:|," +
 		"EligibleTime:|,StartTime:|,TimeLimit:|,Partition:|,PriorityLong:|,Dependency:|,tres-alloc:|,NodeList:|,Reason:'"
 	SinfoCommand       = "sinfo -N -o '%N|%P|%T|%c|%m|%G|%l'"
@@ -138,4 +138,28 @@ func (p *parser) expand(list string) (names []string) {
 		}
 	}
 	return names
+}
+
+// resources reads a list such as cpu=4,mem=8G,node=1,gres/gpu=1,gres/gpu:a100=1, which has one GPU.
+func (p *parser) resources(text string) (total batch.Resources, nodes int64, features []string) {
+	total, nodes = batch.Resources{}, 1
+	var typed int64
+	for pair := range strings.SplitSeq(text, ",") {
+		switch name, value, _ := strings.Cut(pair, "="); {
+		case name == "cpu":
+			total[batch.CPU] = p.amount(value, "")
+		case name == "mem":
+			total[batch.Memory] = p.amount(value, "M")
+		case name == "node":
+			nodes = min(max(p.amount(value, ""), 1), batch.MaxNodes)
+		case name == "gres/gpu":
+			total[batch.GPU] = p.amount(value, "")
+		case strings.HasPrefix(name, "gres/gpu:"):
+			typed, features = typed+p.amount(value, ""), append(features, strings.TrimPrefix(name, "gres/"))
+		}
+	}
+	if total[batch.GPU] = max(total[batch.GPU], typed); total[batch.CPU] == 0 {
+		p.fail("a list of resources", text)
+	}
+	return total, nodes, features
 }

@@ -17,6 +17,7 @@ const (
 	colAllocated = 4
 	colRequested = 7
 	colEstimate  = 8
+	colMemory    = 9
 	colStatus    = 10
 	colUser      = 11
 	columns      = 18

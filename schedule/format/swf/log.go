@@ -12,6 +12,7 @@ type Log struct {
 type Entry struct {
 	ID                                       string
 	Submit, Wait, Run, Estimate, Procs, User int64
+	Demand                                   batch.Demand
 }
 
 // NewLog returns an empty log.
@@ -23,9 +24,13 @@ func NewLog(options Options) *Log {
 
 // Add appends a job that stands on the given line of its file. Ids must differ.
 func (l *Log) Add(line int, e Entry) error {
-	return l.trace.add(line, []byte(e.ID), &row{
+	err := l.trace.add(line, []byte(e.ID), &row{
 		colID: int64(l.trace.count), colSubmit: e.Submit, colWait: e.Wait, colRun: e.Run, colEstimate: e.Estimate, colAllocated: e.Procs, colUser: e.User,
 	})
+	if err == nil && l.trace.demands != nil {
+		l.trace.demands[l.trace.count-1] = e.Demand
+	}
+	return err
 }
 
 // Problem is like Read. There must be a job.

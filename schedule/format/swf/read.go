@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strconv"
 
@@ -17,6 +18,8 @@ import (
 type Options struct {
 	// Clusters replaces the capacity in the trace's header.
 	Clusters batch.Clusters
+	// Nodes, which must make up Clusters, ask for a problem with a placement.
+	Nodes []batch.Node
 	// ExactEstimates gives every job its run time as its estimate.
 	ExactEstimates bool
 }
@@ -25,7 +28,7 @@ type Options struct {
 type Notes struct {
 	NoRunTime  int `json:"no_run_time"` // skipped: the run time is not positive
 	NoWidth    int `json:"no_width"`    // skipped: neither processor count is positive
-	TooWide    int `json:"too_wide"`    // skipped: wider than every cluster
+	TooWide    int `json:"too_wide"`    // skipped: too large for every cluster
 	Cut        int `json:"cut"`         // ended at the estimate, which it overran
 	NoEstimate int `json:"no_estimate"` // given the longest run time among such jobs
 	NoSubmit   int `json:"no_submit"`   // submitted at -1, which is taken as a time
@@ -59,6 +62,7 @@ type trace struct {
 	longest            int64 // the limit on durations
 	rising             bool  // every job number exceeds the one before, and no line is a part
 	keepWaits          bool
+	demands            []batch.Demand // by record, if there are nodes
 	lastNumber         int64
 }
 
@@ -79,7 +83,11 @@ func Read(r io.Reader, options Options) (*batch.Problem, Notes, error) {
 }
 
 func newTrace(options Options) *trace {
-	return &trace{longest: int64(options.Clusters.LongestEstimate()), rising: true}
+	t := &trace{longest: int64(options.Clusters.LongestEstimate()), rising: true}
+	if options.Nodes != nil {
+		t.demands = []batch.Demand{}
+	}
+	return t
 }
 
 var capacityHeader = regexp.MustCompile(`(?i)^[;#\s]*Max(Procs|Nodes)\s*:\s*(\d\S*(?: \d{3}\b)*)`)
@@ -149,6 +157,9 @@ func (t *trace) add(line int, id []byte, r *row) error {
 	t.rising = t.rising && !job.part && (t.count == 0 || job.number > t.lastNumber)
 	t.lastNumber = job.number
 	t.ids = append(t.ids, id...)
+	if t.demands != nil { // SWF gives kilobytes for each processor
+		t.demands = append(t.demands, batch.Demand{MemoryMB: int32(min(math.Ceil(float64(max(r[colMemory], 0))*float64(max(procs, 0))/1024), batch.MaxAmount))})
+	}
 	if t.count%recordsPerPage == 0 {
 		t.pages = append(t.pages, make([]record, recordsPerPage))
 	}

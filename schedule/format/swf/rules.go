@@ -24,9 +24,12 @@ func (t *trace) problem(options Options) (*batch.Problem, Notes, error) {
 	} else if err := p.Clusters.Validate(); err != nil {
 		return nil, notes, err
 	}
-	if order = t.runnable(order, p.Clusters.Widest(), &notes); len(order) == 0 {
+	if options.Nodes != nil {
+		p.Placement = &batch.Placement{Nodes: options.Nodes}
+	}
+	if order = t.runnable(order, p, &notes); len(order) == 0 {
 		return nil, notes, t.fault(0, fmt.Errorf(
-			"no job can run: %d have no run time, %d no width, and %d need more than %d processors; check the columns and the capacity",
+			"no job can run: %d have no run time, %d no width, and %d are too large for %d processors or their nodes; check the columns and the capacity",
 			notes.NoRunTime, notes.NoWidth, notes.TooWide, p.Clusters.Widest()))
 	}
 	var limit int32
@@ -51,6 +54,9 @@ func (t *trace) problem(options Options) (*batch.Problem, Notes, error) {
 		}
 		if options.ExactEstimates {
 			job.Estimate = job.Run
+		}
+		if p.Placement != nil {
+			p.Placement.Demands = append(p.Placement.Demands, t.demands[i])
 		}
 		if job.Submit == -1 {
 			notes.NoSubmit++
@@ -147,14 +153,25 @@ func (t *trace) peakUse(order []int32) (peak int64) {
 	return peak
 }
 
-func (t *trace) runnable(order []int32, widest int32, notes *Notes) []int32 {
+func (t *trace) runnable(order []int32, p *batch.Problem, notes *Notes) []int32 {
+	type size struct {
+		procs  int32
+		demand batch.Demand
+	}
+	widest, fitting := p.Clusters.Widest(), map[size]bool{}
+	fits := func(s size) bool {
+		if _, known := fitting[s]; !known {
+			fitting[s] = p.Placement.Fits(s.procs, s.demand)
+		}
+		return fitting[s]
+	}
 	return slices.DeleteFunc(order, func(i int32) bool {
 		switch r := t.at(i); {
 		case r.run <= 0:
 			notes.NoRunTime++
 		case r.procs <= 0:
 			notes.NoWidth++
-		case r.procs > widest:
+		case r.procs > widest || p.Placement != nil && !fits(size{r.procs, t.demands[i]}):
 			notes.TooWide++
 		default:
 			return false

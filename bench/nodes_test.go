@@ -1,16 +1,20 @@
 package bench
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/format/snapshot"
 	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/planner"
+	"github.com/gridsched/gridsched/search/policy"
 )
 
 // mixedNodes has thin, fat and GPU nodes, in the order in which the planner prefers them,
@@ -146,5 +150,73 @@ func BenchmarkLive(b *testing.B) {
 		b.ReportMetric(result.Elapsed.Seconds()*1000, "search-ms")
 		b.ReportMetric(100*(1-result.Cost/result.InitialCost), "%-saved")
 		b.ReportMetric(float64(result.Iterations), "moves")
+	})
+}
+
+// onNodes splits a problem's one cluster into equal nodes.
+func onNodes(p *batch.Problem, nodes int) *batch.Problem {
+	pl := &batch.Placement{Demands: make([]batch.Demand, p.Jobs.Len())}
+	for i := range nodes {
+		resources := batch.Resources{batch.CPU: p.Clusters.Procs() / int64(nodes), batch.Memory: 1000, batch.GPU: int64(i % 2)}
+		pl.Nodes = append(pl.Nodes, batch.Node{Name: fmt.Sprint("n", i), Resources: resources, Cluster: p.Clusters[0].Name, Speed: 1})
+	}
+	return &batch.Problem{Jobs: p.Jobs, Clusters: p.Clusters, Placement: pl}
+}
+
+func TestQueuePoliciesOnOneNodeEqualThoseOnAPool(t *testing.T) {
+	for seed := range uint64(60) {
+		for name, plain := range references() {
+			if p := tied(seed); name != "conservative" && !slices.Equal(startsOf(replay(t, onNodes(p, 1), name, planner.Options{})), plain(p)) {
+				t.Errorf("%s differs with seed %d", name, seed)
+			}
+		}
+	}
+}
+
+func TestEveryPolicySurvivesOutages(t *testing.T) {
+	for seed := range uint64(4) {
+		p, random := onNodes(generate(t, 400, 64, 1.5, seed), 8), rand.New(rand.NewPCG(seed, 7))
+		for job, procs := range p.Jobs.Procs {
+			if procs <= 4 {
+				p.Placement.Demands[job] = batch.Demand{MemoryMB: random.Int32N(900), GPUs: random.Int32N(2), Nodes: random.Int32N(3)}
+			}
+		}
+		for range 25 * (seed % 2) {
+			start := random.Int64N(p.Jobs.Submit[399])
+			p.Placement.Outages = append(p.Placement.Outages, batch.Outage{Node: random.Int32N(8), Start: start, End: start + 1 + random.Int64N(20_000)})
+		}
+		for _, name := range policy.Names() {
+			s := replay(t, p, name, planner.DefaultOptions())
+			if m := batch.Measure(p, s); (m.Killed > 0) != (seed%2 == 1) || m.Killed != s.Len()-m.Jobs {
+				t.Errorf("%s, seed %d: %d runs killed, and %d slices", name, seed, m.Killed, s.Len())
+			}
+			if s.Parts[0][0].Shares++; batch.Check(p, s) == nil {
+				t.Error("Check accepts a share too many")
+			}
+		}
+	}
+}
+
+// Whatever snapshot the planner accepts, its answer passes CheckPlan.
+func FuzzPlan(f *testing.F) {
+	sample, err := os.ReadFile("../testdata/snapshot.json")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(sample)
+	f.Add([]byte(`{"now":5,"down":["b"],"usage":{"u":9},"nodes":[{"name":"a","resources":{"cpu":2}},{"name":"b","resources":{"cpu":2},"cluster":"c","speed":2}],
+		"queue":[{"id":"x","estimate":9,"procs":1,"start":7,"promise":8,"nodes":["a"],"submit":1},{"id":"y","estimate":3,"exclusive":true,"earliest":6,"deadline":99}]}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		s, err := snapshot.Read(bytes.NewReader(text))
+		if err != nil {
+			return
+		}
+		options := planner.DefaultOptions()
+		options.Search.Iterations = 50
+		if result, err := planner.Solve(t.Context(), s, options); err == nil {
+			if err := batch.CheckPlan(s, &result.Plan); err != nil {
+				t.Fatal(err)
+			}
+		}
 	})
 }

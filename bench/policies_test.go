@@ -30,7 +30,11 @@ func generate(t testing.TB, jobs int, procs int32, load float64, seed uint64) *b
 }
 
 func simulate(ctx context.Context, p *batch.Problem, name string, options planner.Options) (*batch.Schedule, error) {
-	rule, err := policy.New(ctx, name, p.Clusters, policy.Options{Planner: options})
+	settings := policy.Options{Planner: options}
+	if p.Placement != nil {
+		settings.Nodes = p.Placement.Nodes
+	}
+	rule, err := policy.New(ctx, name, p.Clusters, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,128 @@
+package slurm
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/format"
+	"github.com/gridsched/gridsched/schedule/format/swf"
+)
+
+const (
+	history = `JobID|User|Submit|Eligible|Start|Elapsed|Timelimit|NCPUS|AllocTRES|NodeList|JobName
+7|u1|1000|1010|1015|01:40|1-00:00:00|4|cpu=4,mem=2G,node=1,gres/gpu=1,gres/gpu:x=1|g1|a|b
+7.batch||1015|1015|1015|01:40||4||g1|batch
+8_1|u2|1970-01-01T00:20:00|Unknown|1970-01-01T00:20:00|00:00:30|UNLIMITED|2|cpu=2,node=2|n[1-2]|two
+lines
+8_1|u2|1300|1300|1301|00:00:09|10:00|2|cpu=2,node=2|n[1-2]|"again
+9|u1|1400|1400|1450|00:00:05|10:00|1||None assigned|cancelled
+10_[1-9]|u1|1500|Unknown|None|00:00:00|Partition_Limit|1||None assigned|pending
+`
+	nodes = `NODELIST|PARTITION|STATE|CPUS|MEMORY|GRES|TIMELIMIT
+n[1-2]|batch*|idle~|8|16000|(null)|2:00:00
+n2|all|idle~|8|16000|(null)|infinite
+g1|all|drained|8|32000|gpu:x:2(S:0-1),nic:1|infinite
+`
+	queue = `JOBID|USER|STATE|SUBMIT_TIME|ELIGIBLE_TIME|START_TIME|TIME_LIMIT|PARTITION|PRIORITY|DEPENDENCY|TRES_ALLOC|NODELIST|REASON
+5_[2-6:2%1]|u1|PENDING|90|N/A|N/A|UNLIMITED|batch,all|50|(null)|cpu=3,mem=1G,node=2||JobArrayTaskLimit
+5_0|u1|RUNNING|90|90|100|10:00|batch|50|(null)|cpu=3,node=2|n[1-2]|None
+6|u2|PENDING|95|500|N/A|1:00|all|100|afterok:5_*(unfulfilled),afterany:3(unfulfilled)|cpu=1,node=1,gres/gpu=1,gres/gpu:x=1||Dependency
+7+0|u2|PENDING|95|N/A|N/A|1:00|all|0|(null)|cpu=1,node=1||JobHeldUser
+`
+	reservations = "ReservationName=r StartTime=1970-01-01T01:00:00 EndTime=7200\n  Nodes=g1,n[1] Flags=WEEKLY,MAINT\n\nReservationName=licences StartTime=1 EndTime=2 Nodes=(null)\n"
+)
+
+func TestAccounting(t *testing.T) {
+	clusters, machine, err := ReadMachine(strings.NewReader(nodes))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{history, "\ufeff" + strings.ReplaceAll(history, "\n", "\r\n")} {
+		p, notes, err := ReadAccounting(strings.NewReader(text), swf.Options{Clusters: clusters, Nodes: machine}, time.UTC)
+		if err != nil || !IsAccounting([]byte(text)) {
+			t.Fatal(err)
+		}
+		want := batch.Jobs{
+			ID: []string{"7", "8_1", "8_1#2"}, Submit: []int64{1010, 1200, 1300}, Run: []int32{100, 30, 9},
+			Estimate: []int32{86_400, 30, 600}, Procs: []int32{4, 2, 2}, User: []int32{0, 1, 1},
+		}
+		if !reflect.DeepEqual(p.Jobs, want) || !slices.Equal(p.RecordedWait, []int32{5, 0, 1}) || notes.NoRunTime != 2 ||
+			p.Placement.Demands[0] != (batch.Demand{MemoryMB: 2048, GPUs: 1, Nodes: 1}) {
+			t.Errorf("got %+v, %+v, %+v", p, p.Placement.Demands, notes)
+		}
+	}
+	if IsAccounting([]byte("; JobID is column 1\n1 0 0")) {
+		t.Error("an SWF comment counts as a header")
+	}
+}
+
+func read(nodes, queue, reservations string) (*batch.Snapshot, error) {
+	c := Cluster{Zone: time.UTC}
+	return &c.Snapshot, errors.Join(c.ReadNodes(strings.NewReader(nodes)), c.ReadQueue(strings.NewReader(queue)), c.ReadReservations(strings.NewReader(reservations)))
+}
+
+func TestSnapshot(t *testing.T) {
+	s, err := read(nodes, queue, reservations)
+	if err != nil || len(s.Queue) != 5 {
+		t.Fatal(err, s.Queue)
+	}
+	task, dependent := s.Queue[1], s.Queue[3]
+	for name, ok := range map[string]bool{
+		"now":          s.Now == 100,
+		"nodes":        len(s.Nodes) == 3 && slices.Equal(s.Nodes[1].Partitions, []string{"batch", "all"}) && s.Nodes[2].Resources[batch.GPU] == 2,
+		"down":         slices.Equal(s.Down, []string{"g1"}),
+		"running":      s.Running[0].End == 700 && s.Running[0].PerNode[batch.CPU] == 1,
+		"array":        task.ID == "5_4" && task.NodeCount == 2 && task.PerNode[batch.CPU] == 2 && task.PerNode[batch.Memory] == 512 && task.Priority == 0.5,
+		"limit":        task.Estimate == 7200,
+		"throttle":     slices.Equal(s.Queue[0].After, []string{"5_0"}) && slices.Equal(task.After, []string{"5_2"}),
+		"dependency":   slices.Equal(dependent.After, []string{"5_0", "5_2", "5_4", "5_6"}) && dependent.Earliest == 500,
+		"one GPU":      dependent.PerNode[batch.GPU] == 1 && slices.Equal(dependent.Features, s.Nodes[2].Features),
+		"held":         s.Queue[4].Held && !dependent.Held,
+		"reservations": len(s.Reservations) == 9 && s.Reservations[1].Start == 3600+7*86_400 && slices.Equal(s.Reservations[0].Nodes, []string{"g1", "n1"}),
+	} {
+		if !ok {
+			t.Errorf("%s is wrong in %+v", name, s)
+		}
+	}
+	if _, err := read(nodes, strings.SplitAfter(queue, "\n")[0], "No reservations in the system\n"); err != nil {
+		t.Errorf("an idle cluster gives %v", err)
+	}
+}
+
+func TestABadExportIsRefusedWithTheCommandToUse(t *testing.T) {
+	accounting := func(old, replacement string) error {
+		_, _, err := ReadAccounting(strings.NewReader(strings.Replace(history, old, replacement, 1)), swf.Options{Clusters: batch.SingleCluster(8)}, time.UTC)
+		return err
+	}
+	listing := func(old, replacement string) error {
+		_, err := read(strings.Replace(nodes, old, replacement, 1), strings.Replace(queue, old, replacement, 1), strings.Replace(reservations, old, replacement, 1))
+		return err
+	}
+	for i, c := range []struct {
+		err     error
+		command string
+	}{
+		{accounting("Elapsed", "CPUTime"), SacctCommand}, {accounting("NCPUS", "NNodes"), SacctCommand}, {accounting("1-9]", "1,...]"), SacctCommand},
+		{accounting("01:40", "soon"), SacctCommand}, {listing("2%1]", ""), SqueueCommand}, {listing("TRES_ALLOC", "CPUS"), SqueueCommand},
+		{listing("2-6:2", "0-999999999"), SqueueCommand}, {listing("GRES", "FEATURES"), SinfoCommand}, {listing("EndTime=7200", ""), ReservationCommand},
+	} {
+		if _, placed := errors.AsType[*format.Error](c.err); !placed || !strings.Contains(c.err.Error(), c.command) {
+			t.Errorf("case %d: %v", i, c.err)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(history, nodes, queue, reservations)
+	f.Fuzz(func(t *testing.T, history, nodes, queue, reservations string) {
+		if p, _, err := ReadAccounting(strings.NewReader(history), swf.Options{Clusters: batch.SingleCluster(8)}, time.UTC); err == nil && p.Validate() != nil {
+			t.Fatal(p.Validate())
+		}
+		_, _ = read(nodes, queue, reservations) // it must only return
+	})
+}

@@ -20,7 +20,7 @@ type Multi struct {
 }
 
 // multiTile keeps its ends and then each row, stride elements apart, in one array.
-// Element 0 of a row, which is no step, holds an upper bound of the row.
+// Element 0 of a row, which is no step, holds an upper bound of the row: for a lone tile, the greatest int32.
 type multiTile struct {
 	end    []int32 // its capacity takes in the rows and asm.Slack
 	stride int
@@ -31,7 +31,7 @@ func NewMulti(capacity []int32, simd asm.Mode) Multi {
 	m := Multi{tiles: []multiTile{newMultiTile(len(capacity), 8, 2)}, rows: len(capacity), simd: simd}
 	m.tiles[0].end[1] = Forever
 	for r, amount := range capacity {
-		copy(m.tiles[0].row(r), []int32{amount, amount})
+		copy(m.tiles[0].row(r), []int32{math.MaxInt32, amount})
 	}
 	return m
 }
@@ -70,7 +70,7 @@ func (m *Multi) Gap(needs []Need, duration, from int32) int32 {
 		if start := m.simd.GapRows(t.end[first:], t.stride, needs, duration, from); start != asm.NoGap {
 			return start
 		}
-		for k := len(t.end) - 1; k > first; k-- {
+		for k := len(t.end) - 1; k > first && i+1 < len(m.tiles); k-- {
 			if t.lacks(needs, k) {
 				from = max(from, t.end[k])
 				break
@@ -127,8 +127,9 @@ func (m *Multi) Add(start, stop int32, needs []Need, times int32) {
 		last := m.split(t, min(stop, t.stop()))
 		for _, need := range needs {
 			row := t.row(int(need.Row))
-			m.simd.Add(row[first+1:last+1], need.Amount*times)
-			_, row[0] = m.simd.Bounds(row[1:])
+			if m.simd.Add(row[first+1:last+1], need.Amount*times); len(m.tiles) > 1 {
+				_, row[0] = m.simd.Bounds(row[1:])
+			}
 		}
 		m.join(t, last)
 		m.join(t, first)
@@ -144,8 +145,12 @@ func (m *Multi) Add(start, stop int32, needs []Need, times int32) {
 
 // Advance forgets the time before now, which must be before Forever.
 func (m *Multi) Advance(now int32) {
-	m.tiles = slices.Delete(m.tiles, 0, m.tileAt(now))
+	past := m.tileAt(now)
+	m.tiles = slices.Delete(m.tiles, 0, past)
 	t := &m.tiles[0]
+	for r := 0; past > 0 && r < m.rows; r++ {
+		t.row(r)[0] = math.MaxInt32
+	}
 	m.remove(t, 1, stepAt(t.end, now))
 	t.end[0] = now
 }
@@ -160,7 +165,7 @@ func (m *Multi) Shift(capacity []int32) {
 	*last = m.part(last, 0, len(last.end), max(last.stride, len(last.end)+3))
 	last.end = append(last.end, Forever)
 	for r, amount := range capacity {
-		last.row(r)[0], last.row(r)[len(last.end)-1] = amount, amount
+		last.row(r)[0], last.row(r)[len(last.end)-1] = math.MaxInt32, amount
 	}
 	m.join(last, len(last.end)-2)
 }
@@ -191,7 +196,8 @@ func (m *Multi) split(t *multiTile, time int32) int {
 	}
 	t.end = t.end[:len(t.end)+1]
 	for r := -1; r < m.rows; r++ {
-		copy(t.row(r)[i+1:], t.row(r)[i:])
+		row := t.row(r)
+		copy(row[i+1:], row[i:])
 	}
 	t.end[i] = time
 	return i

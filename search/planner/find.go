@@ -2,6 +2,7 @@ package planner
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gridsched/gridsched/asm"
 	"github.com/gridsched/gridsched/kernel/timeline"
@@ -16,7 +17,7 @@ type finder struct {
 	rises  []rise
 	needs  []timeline.Need
 
-	near      []*offer
+	near      []int32       // indices into offers
 	summaries [32][]summary // by the bits of an amount and then by node; each is made when first needed
 
 	floors []floor
@@ -95,21 +96,25 @@ func (b *placed) earliestOn(classes []*class, s *shape, duration, time, by int32
 		if time > reach {
 			reach = f.shortlist(s.shares, time)
 		}
-		lack := s.shares
-		f.rises = f.rises[:0]
-		for i, o := range f.near {
+		lack, near, rises := s.shares, f.near[:0], f.rises[:0]
+		for _, i := range f.near {
+			o := &f.offers[i]
 			if o.until <= time || o.shares > 0 {
 				b.ask(o, s, duration, time)
 			}
-			if lack -= o.shares; lack <= 0 {
+			if o.until > reach && o.shares == 0 {
+				continue
+			}
+			if near, lack = append(near, i), lack-o.shares; lack <= 0 {
 				o.shares += lack
-				return time, partsOf(f.near[:i+1])
+				return time, f.partsOf(near)
 			}
 			if o.shares < o.most {
-				f.rises = append(f.rises, rise{o.until, o.most - o.shares})
+				rises = append(rises, rise{o.until, o.most - o.shares})
 			}
 		}
-		if time = enoughAt(f.rises, lack); time > reach {
+		f.near, f.rises = near, rises
+		if time = enoughAt(rises, lack); time > reach {
 			time = min(reach, timeline.Forever) + 1
 		}
 	}
@@ -127,11 +132,13 @@ func (f *finder) shortlist(shares, time int32) (reach int32) {
 		}
 	}
 	reach = enoughAt(f.rises, (2*shares+spare)/sample)
+	near, n := slices.Grow(f.near, len(f.offers))[:len(f.offers)], 0
 	for i := range f.offers {
-		if o := &f.offers[i]; o.until <= reach || o.shares > 0 {
-			f.near = append(f.near, o)
-		}
+		o := &f.offers[i]
+		near[n] = int32(i)
+		n += int(uint32((o.until-1-reach)|-o.shares) >> 31) // it counts if until <= reach or shares > 0, with no branch
 	}
+	f.near = near[:n]
 	return reach
 }
 
@@ -161,9 +168,9 @@ func (b *placed) ask(o *offer, s *shape, duration, time int32) {
 	}
 }
 
-func partsOf(offers []*offer) (parts []part) {
-	for _, o := range offers {
-		if o.shares > 0 {
+func (f *finder) partsOf(near []int32) (parts []part) {
+	for _, i := range near {
+		if o := &f.offers[i]; o.shares > 0 {
 			parts = append(parts, part{o.node, o.shares})
 		}
 	}

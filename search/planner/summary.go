@@ -12,7 +12,7 @@ type summary struct {
 // gatherOffers lists the nodes that are up, each with a time before which it can give the job nothing.
 func (b *placed) gatherOffers(classes []*class, s *shape, duration int32) {
 	f := &b.finder
-	f.offers = f.offers[:0]
+	offers := f.offers[:0]
 	for _, c := range classes {
 		most, width := s.room(c, c.capacity), bits.Len32(uint32(s.amounts[b.mainRow]))
 		if s.exclusive {
@@ -21,15 +21,17 @@ func (b *placed) gatherOffers(classes []*class, s *shape, duration int32) {
 		if f.summaries[width] == nil {
 			f.summaries[width] = make([]summary, len(b.nodes))
 		}
+		nodes, summaries := b.nodes, f.summaries[width]
 		for _, number := range c.nodes {
-			n, sum := &b.nodes[number], &f.summaries[width][number]
+			n, sum := &nodes[number], &summaries[number]
 			if sum.version != n.version {
 				sum.version = n.version
 				sum.longest, sum.lastStart = n.Holes(int32(b.mainRow), 1<<width>>1)
 			}
 			if !n.down {
-				f.offers = append(f.offers, offer{node: number, most: most, until: sum.lastStart & ((sum.longest - duration) >> 31)})
+				offers = append(offers, offer{node: number, most: most, until: sum.lastStart & ((sum.longest - duration) >> 31)})
 			}
 		}
 	}
+	f.offers = offers
 }

@@ -88,8 +88,9 @@ type Booking struct {
 
 // Unplaceable is a job that a plan leaves out, and the cause.
 type Unplaceable struct {
-	ID     string `json:"id"`
-	Reason string `json:"reason"`
+	ID      string `json:"id"`
+	Reason  string `json:"reason"`
+	Promise *int64 `json:"promise,omitempty"` // if it had one
 }
 
 // Plan answers a Snapshot.

@@ -103,8 +103,8 @@ func ExampleSolve() {
 	result, err := planner.Solve(context.Background(), snapshot, planner.DefaultOptions())
 	check(errors.Join(err, batch.CheckPlan(snapshot, &result.Plan)))
 	fmt.Println(result.Jobs[0].ID, result.Jobs[0].Nodes, result.Jobs[0].Shares)
-	fmt.Println(result.Unplaceable)
+	fmt.Println(result.Unplaceable[0].ID+":", result.Unplaceable[0].Reason)
 	// Output:
 	// spread [n1 n2] [4 2]
-	// [{one-node no node that it may use has 6 cpu}]
+	// one-node: no node that it may use has 6 cpu
 }

@@ -41,7 +41,7 @@ func (b *placed) quickIterations() int64 {
 	return 1 + int64(2*math.Sqrt(float64(min(b.order.Len(), mostReach))))
 }
 
-func (b *placed) defaultIterations() int64 { return movesPerJob * int64(min(b.order.Len(), 256)) }
+func (b *placed) defaultIterations() int64 { return movesPerJob * int64(min(b.order.Len(), shortPlan)) }
 
 func (b *placed) optimize(run *search.Run, effort int64) {
 	b.settle()
@@ -59,7 +59,7 @@ func (b *placed) optimize(run *search.Run, effort int64) {
 	x.restore(0)
 
 	// The moves leave holes, which a short plan closes at once and a long one as events come.
-	if best := x.cost(); best < initial && b.order.Len() <= 8*frontJobs && !run.Interrupted() {
+	if best := x.cost(); best < initial && b.order.Len() <= shortPlan && !run.Interrupted() {
 		for _, slot := range b.firstSlots(b.order.Len()) {
 			b.moveUp(slot)
 		}
@@ -130,11 +130,11 @@ func (x *exchanges) make(e *exchange, bound int64) (delta int64) {
 			return inadmissible
 		}
 	}
-	breaksOrder := func(slot int32) bool {
-		j := &b.jobs[slot]
-		return j.start < b.readyAt(j) || j.end > b.dueBy(j)
+	breaksOrder := func(f former) bool {
+		j := &b.jobs[f.slot]
+		return j.start < b.readyAt(j) || j.end > b.dueBy(j, f.spot)
 	}
-	if delta == 0 || slices.ContainsFunc(slots, breaksOrder) {
+	if delta == 0 || slices.ContainsFunc(x.undo[mark:], breaksOrder) {
 		return inadmissible
 	}
 	return delta

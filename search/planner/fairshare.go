@@ -56,9 +56,11 @@ func (p *Planner) SetUser(name string, shares, usage float64) error {
 }
 
 // charge adds seconds of a job to its user's usage. A job is charged its estimate at its start, and refunded at its end.
+// All of it is dated at the start, so that a refund has decayed as much as its charge.
 func (p *Planner) charge(j *job, seconds int64) {
 	if p.options.HalfLife > 0 {
-		p.addUsage(j.user, float64(seconds)*j.share*p.total[p.mainRow])
+		amount := decayed{float64(seconds) * j.share * p.total[p.mainRow], j.start}
+		p.addUsage(j.user, amount.read(p.now, p.options.HalfLife))
 	}
 }
 

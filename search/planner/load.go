@@ -36,7 +36,7 @@ func Solve(ctx context.Context, s *batch.Snapshot, options Options) (Result, err
 	r := Result{batch.Plan{Jobs: []Booking{}, Unplaceable: unplaceable, Broken: []string{}}, p.Optimize(ctx, budget)}
 	for _, b := range p.Plan() {
 		if b.Start == batch.Never {
-			r.Unplaceable = append(r.Unplaceable, batch.Unplaceable{ID: b.ID, Reason: "it, or a job that it depends on, needs nodes that are down"})
+			r.Unplaceable = append(r.Unplaceable, unplanned(b, len(s.Down) > 0))
 		} else {
 			r.Jobs = append(r.Jobs, b)
 		}
@@ -45,6 +45,17 @@ func Solve(ctx context.Context, s *batch.Snapshot, options Options) (Result, err
 		}
 	}
 	return r, nil
+}
+
+func unplanned(b Booking, nodesAreDown bool) batch.Unplaceable {
+	u := batch.Unplaceable{ID: b.ID, Reason: beyondHorizon}
+	if nodesAreDown {
+		u.Reason = "it, or a job that it depends on, needs nodes that are down"
+	}
+	if b.Promise != batch.NoPromise {
+		u.Promise = &b.Promise
+	}
+	return u
 }
 
 // Load returns a planner in the state of a snapshot, and the queued jobs that can never run.
@@ -157,7 +168,7 @@ func (p *Planner) loadQueue(order []*batch.Queued) ([]batch.Unplaceable, error) 
 	for _, q := range order {
 		slot, err := p.loadJob(q, left)
 		if fault, ok := errors.AsType[*Error](err); ok && (errors.Is(err, ErrUnplaceable) || errors.Is(err, ErrHorizon)) {
-			unplaceable, left[q.ID] = append(unplaceable, batch.Unplaceable{ID: q.ID, Reason: fault.Cause}), true
+			unplaceable, left[q.ID] = append(unplaceable, batch.Unplaceable{ID: q.ID, Reason: fault.Cause, Promise: q.Promise}), true
 		} else if err != nil {
 			return nil, err
 		} else if p.jobs[slot].state == blocked {

@@ -8,6 +8,7 @@ import (
 )
 
 const (
+	shortPlan   = 256                  // jobs on nodes, few enough to go over all of them at any event
 	movesPerJob = 64                   // in the default budget
 	mostReach   = 2048                 // the most jobs of a cluster that a search moves
 	jobMoves    = 4                    // the budget that each job needs to be worth taking

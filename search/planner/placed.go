@@ -20,7 +20,8 @@ type placed struct {
 	cursor   queue.Entry // where the next round of moving up begins
 
 	upset, loose bool // as in a pool
-	mending      bool // a node is back, so the next replan may restore broken promises
+	mending      bool // room has opened, so the next replan may restore broken promises
+	broken       bool // the last replan left some
 	finder       finder
 	exchanges    exchanges
 }
@@ -50,7 +51,12 @@ func (b *placed) advance(rebase bool) {
 	}
 }
 
+func (b *placed) settled() bool { return !b.upset && !b.loose }
+
 func (b *placed) settle() {
+	if b.loose && b.broken && b.order.Len() <= shortPlan {
+		b.upset, b.mending = true, true
+	}
 	if b.upset {
 		b.replan()
 	}
@@ -211,7 +217,7 @@ func (b *placed) fitsOn(s *shape, room func(*class, *node) int32) bool {
 func (b *placed) clone(p *Planner) board {
 	c := &placed{
 		Planner: p, nodes: make([]node, len(b.nodes)), order: b.order.Clone(), reserved: b.reserved,
-		cursor: b.cursor, upset: b.upset, loose: b.loose, mending: b.mending,
+		cursor: b.cursor, upset: b.upset, loose: b.loose, mending: b.mending, broken: b.broken,
 	}
 	for i, n := range b.nodes {
 		c.nodes[i] = node{n.Clone(), slices.Clone(n.idle), n.down, 1}

@@ -29,6 +29,7 @@ type board interface {
 	advance(rebase bool)
 	// settle makes the bookings valid, and moves jobs up into any room that has opened.
 	settle()
+	settled() bool
 	// find gives a job that has no booking the earliest spot there is.
 	find(j *job) (found bool)
 	book(slot int32)
@@ -116,7 +117,7 @@ func (p *Planner) Advance(now int64) error {
 // and the end of the grace period. A job that needs nodes that are down waits with a Start of batch.Never,
 // and gets its promise when it gets a start. Only Plan and WhatIf give a Reason.
 func (p *Planner) Submit(s Job) (Booking, error) {
-	j, err := p.offer(&s, p)
+	j, err := p.offer(&s)
 	if err != nil {
 		return Booking{}, err
 	}
@@ -125,8 +126,8 @@ func (p *Planner) Submit(s Job) (Booking, error) {
 	return p.booking(&p.jobs[slot]), nil
 }
 
-// offer finds the spot and the promise that a new job would get. If that takes the node board, host is given one.
-func (p *Planner) offer(s *Job, host *Planner) (*job, error) {
+// offer finds the spot and the promise that a new job would get.
+func (p *Planner) offer(s *Job) (*job, error) {
 	j := &p.newcomer
 	if err := p.newJob(s, j); err != nil {
 		return nil, err
@@ -135,10 +136,10 @@ func (p *Planner) offer(s *Job, host *Planner) (*job, error) {
 		if err := p.resolve(j, s.After); err != nil {
 			return nil, err
 		}
-		host.byNode()
+		p.byNode()
 	}
-	host.extendOverruns(p.now - 1)
-	if host.board.find(j) {
+	p.extendOverruns(p.now - 1)
+	if p.board.find(j) {
 		j.promise = p.promiseFor(j, j.start)
 	} else if j.state != blocked {
 		return nil, jobError(ErrHorizon, s.ID, beyondHorizon)

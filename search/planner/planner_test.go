@@ -154,3 +154,55 @@ func TestThePlanOutlivesItsOrigin(t *testing.T) {
 		must(t, errors.Join(p.Advance(now), p.Finish(fmt.Sprint(i))))
 	}
 }
+
+func TestABrokenPromiseIsMendedWhenRoomOpens(t *testing.T) {
+	p, err := New(batch.SingleCluster(2).Nodes(), 0, DefaultOptions())
+	must(t, err)
+	submitAll(t, p, Job{ID: "r1", Procs: 1, Estimate: 100}, Job{ID: "r2", Procs: 1, Estimate: 100})
+	p.Dispatch()
+	submitAll(t, p, Job{ID: "wide", Procs: 2, Estimate: 5000, Deadline: 5100}, Job{ID: "narrow", Procs: 1, Estimate: 500})
+	if must(t, p.Extend("r1", 1000)); len(p.Broken()) != 1 {
+		t.Fatalf("%+v are broken", p.Broken())
+	}
+	if must(t, errors.Join(p.Advance(60), p.Finish("r1"))); len(p.Dispatch())+len(p.Broken()) > 0 {
+		t.Errorf("the plan is %+v", p.Plan())
+	}
+}
+
+func TestAnEarlierStartOnASlowClusterDoesNotCostADeadline(t *testing.T) {
+	p, err := New(batch.Clusters{{Name: "fast", Procs: 4, Speed: 4}, {Name: "slow", Procs: 4, Speed: 1}}.Nodes(), 0, DefaultOptions())
+	must(t, err)
+	submitAll(t, p, job4("on fast", 400), job4("on slow", 500), Job{ID: "due", Procs: 4, Estimate: 4000, Deadline: 1500})
+	p.Dispatch()
+	must(t, errors.Join(p.Advance(50), p.Finish("on slow")))
+	if p.Optimize(t.Context(), search.Budget{}); len(p.Dispatch()) > 0 || p.Plan()[0].End != 1100 {
+		t.Errorf("the plan is %+v", p.Plan())
+	}
+}
+
+func TestWhatIfBetweenTwoEndsChangesNothing(t *testing.T) {
+	for _, nodes := range [][]batch.Node{twoNodes()[:1], twoNodes()[1:]} {
+		p, err := New(nodes, 0, DefaultOptions())
+		must(t, err)
+		submitAll(t, p, Job{ID: "r1", Procs: 2, Estimate: 1000}, Job{ID: "r2", Procs: 2, Estimate: 1000}, job4("big", 100), Job{ID: "small", Procs: 2, Estimate: 900})
+		p.Dispatch()
+		must(t, errors.Join(p.Advance(10), p.Finish("r1")))
+		_, err = p.WhatIf(job4("probe", 1))
+		if must(t, errors.Join(err, p.Finish("r2"))); p.Dispatch()[0].ID != "big" {
+			t.Errorf("the plan is %+v", p.Plan())
+		}
+	}
+}
+
+func TestUsageDoesNotDependOnTheEstimate(t *testing.T) {
+	for _, estimate := range []int32{100, 900} {
+		p, err := New(twoNodes(), 0, Options{HalfLife: 100})
+		must(t, errors.Join(err, p.SetUser("", 1, 1000)))
+		submitAll(t, p, job4("a", estimate))
+		p.Dispatch()
+		must(t, errors.Join(p.Advance(100), p.Finish("a")))
+		if usage := p.users[""].usage.read(100, 100); math.Abs(usage-700) > 1e-6 {
+			t.Errorf("with an estimate of %d the usage is %v", estimate, usage)
+		}
+	}
+}

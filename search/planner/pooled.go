@@ -32,6 +32,10 @@ func (b *pooled) advance(rebase bool) {
 	}
 }
 
+func (b *pooled) settled() bool {
+	return !slices.ContainsFunc(b.pools, func(p *pool) bool { return p.loose || p.upset })
+}
+
 func (b *pooled) settle() {
 	for _, pool := range b.pools {
 		pool.settle()

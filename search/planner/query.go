@@ -37,11 +37,13 @@ func (p *Planner) list(wanted func(*job) bool) (list []Booking) {
 
 // WhatIf returns what Submit would, without adding the job.
 func (p *Planner) WhatIf(s Job) (Booking, error) {
+	// It asks a clone if the question would move jobs up before the caller has reported all, or end the fast board.
 	host := p
-	if _, ok := p.board.(*pooled); ok && p.newJob(&s, &p.newcomer) == nil && p.newcomer.constraints != nil {
-		host = p.Clone() // so that this planner keeps its fast board
+	_, isPooled := p.board.(*pooled)
+	if !p.board.settled() || p.overdue(p.now-1) || isPooled && p.newJob(&s, &p.newcomer) == nil && p.newcomer.constraints != nil {
+		host = p.Clone()
 	}
-	j, err := p.offer(&s, host)
+	j, err := host.offer(&s)
 	if err != nil {
 		return Booking{}, err
 	}

@@ -21,6 +21,12 @@ const (
 func (b *placed) compress() {
 	b.loose = false
 	slots := b.firstSlots(probeJobs)
+	for i, tries := 0, 0; b.broken && i < len(slots) && tries < frontJobs; i++ {
+		if j := &b.jobs[slots[i]]; j.start > j.promise { // it gets the first pick of the room
+			b.moveUp(slots[i])
+			tries++
+		}
+	}
 	front := 0
 	for misses := 0; front < len(slots) && misses < frontJobs; front, misses = front+1, misses+1 {
 		if b.moveUp(slots[front]); b.jobs[slots[front]].start == b.now {
@@ -66,16 +72,20 @@ func (b *placed) moveUp(slot int32) {
 	j := &b.jobs[slot]
 	if ready := b.readyAt(j); ready < j.start {
 		b.unbook(slot)
-		if spot, found := b.earliest(j, ready, j.start-1); found && spot.end <= b.dueBy(j) {
+		if spot, found := b.earliest(j, ready, j.start-1); found && spot.end <= b.dueBy(j, j.spot) {
 			j.spot = spot
 		}
 		b.book(slot)
 	}
 }
 
-// dueBy is the earliest start of the jobs that wait for j.
-func (b *placed) dueBy(j *job) int64 {
+// dueBy is the latest end that a job may move to: the earliest start of the jobs that wait for it,
+// and its deadline if its old spot meets that.
+func (b *placed) dueBy(j *job, old spot) int64 {
 	due := int64(math.MaxInt64)
+	if j.deadline != 0 && old.end <= j.deadline {
+		due = j.deadline
+	}
 	for _, slot := range j.before {
 		if next := &b.jobs[slot]; next.state == waiting {
 			due = min(due, next.start)
@@ -142,6 +152,7 @@ func (b *placed) replanInOrder(slots []int32) {
 			}
 		}
 	}
+	b.broken = best.broken > 0
 	for _, slot := range slots {
 		if j := &b.jobs[slot]; j.state == waiting && j.promise == batch.NoPromise {
 			j.promise = b.promiseFor(j, j.start)

@@ -151,10 +151,14 @@ func (p *Planner) setEnd(slot int32, end int64) {
 // One that is booked to end now has until Dispatch to be reported.
 func (p *Planner) extendOverruns(by int64) {
 	const leastExtension = 60 // seconds; after that, each extension doubles the overrun
-	for p.running.Len() > 0 && p.running.At(queue.Position{}).Key <= by {
+	for p.overdue(by) {
 		slot := p.running.At(queue.Position{}).Job
 		j := &p.jobs[slot]
 		overrun := p.now - j.start - p.clusterOf(j).Duration(j.estimate)
 		p.setEnd(slot, p.now+min(max(overrun, leastExtension), batch.MaxDuration))
 	}
+}
+
+func (p *Planner) overdue(by int64) bool {
+	return p.running.Len() > 0 && p.running.At(queue.Position{}).Key <= by
 }

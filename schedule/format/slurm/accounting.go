@@ -55,7 +55,7 @@ func ReadAccounting(r io.Reader, options swf.Options, zone *time.Location) (*bat
 			}
 			e.ID, e.Wait, e.Run, e.Procs = id, start-e.Submit, p.duration(row.Text("elapsed")), p.amount(cpus, "")
 			if tres := row.Optional("alloctres", "reqtres"); tres != "" {
-				total, nodes, _ := p.resources(tres)
+				total, nodes := p.resources(tres)
 				e.Demand = batch.Demand{MemoryMB: int32(min(total[batch.Memory], batch.MaxAmount)), GPUs: int32(min(total[batch.GPU], batch.MaxAmount)), Nodes: int32(nodes)}
 			}
 		}

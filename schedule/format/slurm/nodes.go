@@ -25,11 +25,12 @@ type Cluster struct {
 }
 
 var (
-	inService = regexp.MustCompile(`(?i)^(idle|mix|alloc|comp|resv|reserved|plnd|planned|pow)[a-z_]*[~#!%$@^+-]*$`)
+	inService = regexp.MustCompile(`(?i)^(idle|mix|alloc|comp|maint|resv|reserved|plnd|planned|pow)[a-z_]*[~#!%$@^+-]*$`)
 	gpuGres   = regexp.MustCompile(`(?:^|,)gpu(?::([^:(,]+))?:(\d+)`)
 )
 
-// ReadNodes reads the output of sinfo. A type of GPU becomes a feature such as gpu:a100.
+// ReadNodes reads the output of sinfo. A type of GPU is a resource, such as gpu:a100, beside gpu.
+// A node under maintenance is in service, since its reservation says for how long it is not.
 func (c *Cluster) ReadNodes(r io.Reader) error {
 	p, index := parser{export: SinfoCommand}, map[string]int{}
 	c.limits = map[string]int64{}
@@ -43,7 +44,7 @@ func (c *Cluster) ReadNodes(r io.Reader) error {
 		node := batch.Node{Resources: batch.Resources{batch.CPU: p.amount(row.Text("cpus"), ""), batch.Memory: p.amount(row.Text("memory"), "M"), batch.GPU: 0}}
 		for _, match := range gpuGres.FindAllStringSubmatch(row.Optional("gres"), -1) {
 			if node.Resources[batch.GPU] += p.amount(match[2], ""); match[1] != "" {
-				node.Features = append(node.Features, "gpu:"+match[1])
+				node.Resources["gpu:"+match[1]] += p.amount(match[2], "")
 			}
 		}
 		for _, node.Name = range p.expand(row.Text("nodelist")) {
@@ -115,11 +116,20 @@ func (c *Cluster) reserve(p *parser, fields map[string]string) {
 	}
 	nodes, flags := p.expand(fields["Nodes"]), strings.Split(fields["Flags"], ",")
 	has := func(flag string) bool { return slices.Contains(flags, flag) }
-	for days := 0; days <= repeatFor && len(nodes) > 0 && start < end; days++ { // one with no nodes holds only licences
+	if len(nodes) == 0 || start >= end { // it holds only licences
+		return
+	}
+	add := func(from int64) {
+		c.Snapshot.Reservations = append(c.Snapshot.Reservations, batch.Reservation{Nodes: nodes, Start: from, End: from + end - start})
+	}
+	for hours := int64(1); has("HOURLY") && hours <= 24*repeatFor; hours++ {
+		add(start + 3600*hours)
+	}
+	for days := 0; days <= repeatFor; days++ {
 		day := time.Unix(start, 0).In(c.Zone).AddDate(0, 0, days)
 		weekend := day.Weekday() == time.Saturday || day.Weekday() == time.Sunday
 		if days == 0 || has("DAILY") || has("WEEKLY") && days%7 == 0 || has("WEEKEND") && weekend || has("WEEKDAY") && !weekend {
-			c.Snapshot.Reservations = append(c.Snapshot.Reservations, batch.Reservation{Nodes: nodes, Start: day.Unix(), End: day.Unix() + end - start})
+			add(day.Unix())
 		}
 	}
 }

@@ -38,8 +38,8 @@ func (c *Cluster) ReadQueue(r io.Reader) error {
 		return err
 	}
 	c.Snapshot.Now = cmp.Or(c.Snapshot.Now, q.latest, time.Now().Unix())
-	q.link()
-	return nil
+	q.shareOut()
+	return q.link()
 }
 
 var throttlePattern = regexp.MustCompile(`%(\d+)\]`)
@@ -54,27 +54,26 @@ func (q *queueReader) readRow(row *table.Row) error {
 	ids := q.expand(id)
 	submit, _ := q.time(row.Text("submit_time"))
 	limit := min(cmp.Or(q.duration(row.Text("time_limit")), q.limits[partitions[0]], unlimited), batch.MaxDuration)
-	total, nodes, features := q.resources(row.Text("tres_alloc"))
+	total, nodes := q.resources(row.Text("tres_alloc"))
 	q.latest = max(q.latest, submit)
+	q.declare(total)
 
-	switch strings.ToUpper(row.Text("state")) {
+	switch state := strings.ToUpper(row.Text("state")); state {
 	case "RUNNING", "CONFIGURING", "COMPLETING", "SIGNALING", "STAGE_OUT", "RESIZING":
 		start, _ := q.time(row.Text("start_time"))
 		running := batch.Running{ID: id, User: row.Text("user"), Nodes: q.expand(row.Optional("nodelist")), End: start + limit}
 		if len(running.Nodes) == 0 {
 			return q.err
 		}
-		// Slurm gives only the total. Rounding down keeps an uneven job within every node.
-		running.PerNode = divide(total, int64(len(running.Nodes)), 0)
-		running.PerNode[batch.CPU] = max(running.PerNode[batch.CPU], 1)
+		running.PerNode = total // until shareOut
 		q.Snapshot.Running, q.latest = append(q.Snapshot.Running, running), max(q.latest, start)
 		q.tasks[array] = slices.Concat(ids, q.tasks[array])
-	case "PENDING", "REQUEUED", "REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD":
+	case "PENDING", "REQUEUED", "REQUEUE_HOLD", "SPECIAL_EXIT", "RESV_DEL_HOLD", "SUSPENDED", "STOPPED":
 		job := batch.Queued{Submit: &submit, Submission: batch.Submission{User: row.Text("user"), Estimate: int32(limit)}}
-		job.Request = batch.Request{NodeCount: int(nodes), PerNode: divide(total, nodes, nodes-1), Partitions: partitions, Features: features}
+		job.Request = batch.Request{NodeCount: int(nodes), PerNode: divide(total, nodes), Partitions: partitions}
 		job.Earliest, _ = q.time(row.Optional("eligible_time"))
 		job.Priority = float64(q.amount(cmp.Or(row.Optional("priority"), "1"), ""))
-		job.Held = job.Priority == 0 || row.Optional("reason") == "DependencyNeverSatisfied"
+		job.Held = job.Priority == 0 || state != "PENDING" && state != "REQUEUED" || row.Optional("reason") == "DependencyNeverSatisfied"
 		for _, job.ID = range ids {
 			q.Snapshot.Queue, q.waitsFor = append(q.Snapshot.Queue, job), append(q.waitsFor, row.Optional("dependency"))
 		}
@@ -93,39 +92,19 @@ func (q *queueReader) readRow(row *table.Row) error {
 	return q.err
 }
 
-func divide(total batch.Resources, by, roundUp int64) batch.Resources {
+func divide(total batch.Resources, by int64) batch.Resources {
 	each := batch.Resources{}
 	for name, amount := range total {
-		each[name] = (amount + roundUp) / by
+		each[name] = (amount + by - 1) / by
 	}
 	return each
 }
 
-var dependencyPattern = regexp.MustCompile(`after(?:ok|notok|any|corr|burstbuffer):([^,(]+)`)
-
-// link sets dependencies and priorities. Of alternatives, a job waits for the first.
-// In an array that may run n tasks at once, each task waits for the one n places before it.
-func (q *queueReader) link() {
-	before := map[string]string{}
-	for array, n := range q.throttles {
-		for i, tasks := n, q.tasks[array]; n > 0 && i < len(tasks); i++ {
-			before[tasks[i]] = tasks[i-n]
-		}
-	}
-	var highest float64
-	for _, job := range q.Snapshot.Queue {
-		highest = max(highest, job.Priority)
-	}
-	for i := range q.Snapshot.Queue {
-		job := &q.Snapshot.Queue[i]
-		if job.Priority /= max(highest, 1); before[job.ID] != "" {
-			job.After = []string{before[job.ID]}
-		}
-		first, _, _ := strings.Cut(q.waitsFor[i], "?")
-		for _, match := range dependencyPattern.FindAllStringSubmatch(first, -1) {
-			for id := range strings.SplitSeq(match[1], ":") {
-				job.After = append(job.After, q.tasks[strings.TrimSuffix(id, "_*")]...) // one that is gone has ended
-			}
+// declare has the nodes list every resource that a job names, so that a type of GPU that none has is merely out of reach.
+func (q *queueReader) declare(total batch.Resources) {
+	for name := range total {
+		if nodes := q.Snapshot.Nodes; len(nodes) > 0 && nodes[0].Resources[name] == 0 {
+			nodes[0].Resources[name] = 0
 		}
 	}
 }

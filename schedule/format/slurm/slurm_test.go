@@ -76,12 +76,12 @@ func TestSnapshot(t *testing.T) {
 		"now":          s.Now == 100,
 		"nodes":        len(s.Nodes) == 3 && slices.Equal(s.Nodes[1].Partitions, []string{"batch", "all"}) && s.Nodes[2].Resources[batch.GPU] == 2,
 		"down":         slices.Equal(s.Down, []string{"g1"}),
-		"running":      s.Running[0].End == 700 && s.Running[0].PerNode[batch.CPU] == 1,
+		"running":      s.Running[0].End == 700 && s.Running[0].PerNode[batch.CPU] == 2 && s.Running[1].ID == "5_0@n2" && s.Running[1].PerNode[batch.CPU] == 1,
 		"array":        task.ID == "5_4" && task.NodeCount == 2 && task.PerNode[batch.CPU] == 2 && task.PerNode[batch.Memory] == 512 && task.Priority == 0.5,
 		"limit":        task.Estimate == 7200,
 		"throttle":     slices.Equal(s.Queue[0].After, []string{"5_0"}) && slices.Equal(task.After, []string{"5_2"}),
 		"dependency":   slices.Equal(dependent.After, []string{"5_0", "5_2", "5_4", "5_6"}) && dependent.Earliest == 500,
-		"one GPU":      dependent.PerNode[batch.GPU] == 1 && slices.Equal(dependent.Features, s.Nodes[2].Features),
+		"one GPU":      dependent.PerNode[batch.GPU] == 1 && dependent.PerNode["gpu:x"] == 1 && s.Nodes[2].Resources["gpu:x"] == 2,
 		"held":         s.Queue[4].Held && !dependent.Held,
 		"reservations": len(s.Reservations) == 9 && s.Reservations[1].Start == 3600+7*86_400 && slices.Equal(s.Reservations[0].Nodes, []string{"g1", "n1"}),
 	} {
@@ -91,6 +91,17 @@ func TestSnapshot(t *testing.T) {
 	}
 	if _, err := read(nodes, strings.SplitAfter(queue, "\n")[0], "No reservations in the system\n"); err != nil {
 		t.Errorf("an idle cluster gives %v", err)
+	}
+}
+
+func TestUnevenJobsFitAndArraysWaitTaskByTask(t *testing.T) {
+	s, err := read(nodes, strings.SplitAfter(queue, "\n")[0]+`1|u|RUNNING|1|1|1|9:00|all|1|(null)|cpu=12,node=2|n[1-2]|None
+2|u|RUNNING|1|1|1|9:00|all|1|(null)|cpu=4,node=1|n2|None
+3_[1-2]|u|SUSPENDED|1|1|1|9:00|all|1|(null)|cpu=1,node=1||None
+4_[1-2]|u|PENDING|1|1|1|9:00|all|1|aftercorr:3_*(unfulfilled)|cpu=1,node=1||None
+`, "")
+	if err != nil || s.Running[1].PerNode[batch.CPU] != 8 || s.Running[2].PerNode[batch.CPU] != 4 || !s.Queue[0].Held || !slices.Equal(s.Queue[3].After, []string{"3_2"}) {
+		t.Errorf("got %+v, %v", s, err)
 	}
 }
 

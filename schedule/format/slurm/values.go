@@ -112,8 +112,8 @@ func (p *parser) expand(list string) (names []string) {
 	if p.whole(list); absent(list) {
 		return nil
 	}
-	for todo := listItem.FindAllString(list, -1); len(todo) > 0 && p.err == nil; todo = todo[1:] {
-		prefix, rest, found := strings.Cut(todo[0], "[")
+	for pending := listItem.FindAllString(list, -1); len(pending) > 0 && p.err == nil; pending = pending[1:] {
+		prefix, rest, found := strings.Cut(pending[0], "[")
 		if !found {
 			names = append(names, prefix)
 			continue
@@ -128,12 +128,12 @@ func (p *parser) expand(list string) (names []string) {
 			first, _ := strconv.Atoi(match[1])
 			last, _ := strconv.Atoi(cmp.Or(match[2], match[1]))
 			step, _ := strconv.Atoi(match[3])
-			if last < first || len(names)+len(todo)+(last-first)/max(step, 1) > maxNames || len(prefix)+len(suffix) > 255 {
+			if last < first || len(names)+len(pending)+(last-first)/max(step, 1) > maxNames || len(prefix)+len(suffix) > 255 {
 				p.fail("a list of at most a million names", list)
 				return nil
 			}
 			for n := first; n <= last; n += max(step, 1) {
-				todo = append(todo, fmt.Sprintf("%s%0*d%s", prefix, len(match[1]), n, suffix))
+				pending = append(pending, fmt.Sprintf("%s%0*d%s", prefix, len(match[1]), n, suffix))
 			}
 		}
 	}
@@ -141,7 +141,8 @@ func (p *parser) expand(list string) (names []string) {
 }
 
 // resources reads a list such as cpu=4,mem=8G,node=1,gres/gpu=1,gres/gpu:a100=1, which has one GPU.
-func (p *parser) resources(text string) (total batch.Resources, nodes int64, features []string) {
+// A type of GPU is a resource of its own as well.
+func (p *parser) resources(text string) (total batch.Resources, nodes int64) {
 	total, nodes = batch.Resources{}, 1
 	var typed int64
 	for pair := range strings.SplitSeq(text, ",") {
@@ -155,11 +156,13 @@ func (p *parser) resources(text string) (total batch.Resources, nodes int64, fea
 		case name == "gres/gpu":
 			total[batch.GPU] = p.amount(value, "")
 		case strings.HasPrefix(name, "gres/gpu:"):
-			typed, features = typed+p.amount(value, ""), append(features, strings.TrimPrefix(name, "gres/"))
+			kind := strings.TrimPrefix(name, "gres/")
+			total[kind] = p.amount(value, "")
+			typed += total[kind]
 		}
 	}
 	if total[batch.GPU] = max(total[batch.GPU], typed); total[batch.CPU] == 0 {
 		p.fail("a list of resources", text)
 	}
-	return total, nodes, features
+	return total, nodes
 }

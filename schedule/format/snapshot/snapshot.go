@@ -3,10 +3,12 @@ package snapshot
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -34,6 +36,10 @@ type Answer struct {
 type document struct {
 	batch.Snapshot
 	Answer
+	Running []struct {
+		batch.Running
+		End *int64 `json:"end"` // to tell a missing end from 0
+	} `json:"running"`
 	Queue []struct {
 		batch.Queued
 		End    int64  `json:"end"`
@@ -46,6 +52,13 @@ func Read(r io.Reader) (*batch.Snapshot, error) {
 	d, err := decode(r)
 	if err != nil {
 		return nil, err
+	}
+	for _, r := range d.Running {
+		if r.End == nil {
+			return nil, fmt.Errorf("running job %q has no end; give the time at which it is expected to end", r.ID)
+		}
+		r.Running.End = *r.End
+		d.Snapshot.Running = append(d.Snapshot.Running, r.Running)
 	}
 	for _, q := range d.Queue {
 		d.Snapshot.Queue = append(d.Snapshot.Queue, q.Queued)
@@ -71,6 +84,11 @@ func Remember(s *batch.Snapshot, earlier *batch.Plan) {
 	bookings := make(map[string]*batch.Booking, len(earlier.Jobs))
 	for i, b := range earlier.Jobs {
 		bookings[b.ID] = &earlier.Jobs[i]
+	}
+	for _, u := range earlier.Unplaceable {
+		if u.Promise != nil {
+			bookings[u.ID] = &batch.Booking{Promise: *u.Promise}
+		}
 	}
 	nodes := make(map[string]bool, len(s.Nodes))
 	for _, node := range s.Nodes {
@@ -109,10 +127,18 @@ func decode(r io.Reader) (*document, error) {
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		name := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
-		return nil, at(mismatch.Offset, fmt.Errorf("%q cannot be the %s; give it a value of type %s", name, mismatch.Value, mismatch.Type.Kind()))
+		return nil, at(mismatch.Offset, fmt.Errorf("%q cannot be the %s; give it %s", name, mismatch.Value, describe(mismatch.Type)))
 	}
 	if name, unknown := strings.CutPrefix(err.Error(), "json: unknown field "); unknown {
 		return nil, at(int64(bytes.Index(text, []byte(name))), fmt.Errorf("%w %s; check its spelling and where it stands", ErrUnknownField, name))
 	}
 	return nil, at(int64(len(text)), errors.New("the text ends before the object does; give a whole JSON object"))
+}
+
+func describe(t reflect.Type) string {
+	kinds := map[reflect.Kind]string{
+		reflect.String: "text in quotes", reflect.Bool: "true or false", reflect.Float64: "a number", reflect.Slice: "a list",
+		reflect.Int: "a whole number", reflect.Int32: "a whole number below 2^31, with no point", reflect.Int64: "a whole number, with no point",
+	}
+	return cmp.Or(kinds[t.Kind()], "an object")
 }

@@ -165,13 +165,19 @@ func (t *trace) runnable(order []int32, p *batch.Problem, notes *Notes) []int32 
 		}
 		return fitting[s]
 	}
+	fitsSomehow := func(procs int32, demand *batch.Demand) bool {
+		if !fits(size{procs, *demand}) {
+			demand.Nodes = 0 // it ran on nodes of unlike sizes, so it cannot be divided evenly
+		}
+		return fits(size{procs, *demand})
+	}
 	return slices.DeleteFunc(order, func(i int32) bool {
 		switch r := t.at(i); {
 		case r.run <= 0:
 			notes.NoRunTime++
 		case r.procs <= 0:
 			notes.NoWidth++
-		case r.procs > widest || p.Placement != nil && !fits(size{r.procs, t.demands[i]}):
+		case r.procs > widest || p.Placement != nil && !fitsSomehow(r.procs, &t.demands[i]):
 			notes.TooWide++
 		default:
 			return false

@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -97,10 +98,14 @@ func (l *Ledger) Add(start, stop, amount int32) {
 	for i := l.tileAt(start); start < stop; i++ {
 		t := &l.tiles[i]
 		next := t.stop
-		if stop >= t.stop && start == t.Begin() {
+		if stop >= t.stop && start == t.Begin() && len(l.tiles) > 1 {
 			t.offset, t.least, t.most = t.offset+amount, t.least+amount, t.most+amount
 		} else {
 			t.Add(start, stop, amount)
+			if len(l.tiles) == 1 && t.Steps() < tileSteps {
+				t.least, t.most = math.MinInt32, math.MaxInt32 // a lone tile is scanned anyway
+				return
+			}
 			t.measure()
 			i += l.balance(i)
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/gridsched/gridsched/kernel/queue"
 )
 
-// reservation holds a site for the first waiting job. It holds until a job ends.
+// reservation holds a site for the first waiting job. It holds until a job ends that it did not count on to end sooner.
 type reservation struct {
 	site  *site // nil until it is worked out
 	start int64
@@ -16,7 +16,9 @@ type reservation struct {
 // backfill is EASY's rule: start any job that fits now and does not delay the first one.
 func (q *queued) backfill(grid Grid) {
 	now := grid.Now()
-	q.reserve(now)
+	if q.reserved.site == nil {
+		q.reserve(now)
+	}
 	for at, found := q.candidates.FirstFit(queue.Position{}, q.hole(now)); found; at, found = q.candidates.FirstFit(at, q.hole(now)) {
 		job := q.candidates.At(at)
 		at = q.candidates.Remove(at)

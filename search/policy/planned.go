@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search/planner"
@@ -14,6 +13,7 @@ import (
 type planned struct {
 	planner *planner.Planner
 	onNodes bool
+	names   names
 }
 
 func newPlanned(clusters batch.Clusters, nodes []batch.Node, options planner.Options) (planned, error) {
@@ -22,15 +22,7 @@ func newPlanned(clusters batch.Clusters, nodes []batch.Node, options planner.Opt
 		nodes = clusters.Nodes()
 	}
 	p, err := planner.New(nodes, -batch.MaxTime, options)
-	return planned{p, onNodes}, err
-}
-
-// name and number convert between the simulator's numbers and the planner's names.
-func name(number int32) string { return strconv.Itoa(int(number)) }
-
-func number(name string) int32 {
-	n, _ := strconv.Atoi(name) // name made it
-	return int32(n)
+	return planned{planner: p, onNodes: onNodes}, err
 }
 
 func newConservative(_ context.Context, clusters batch.Clusters, options Options) (Policy, error) {
@@ -39,7 +31,7 @@ func newConservative(_ context.Context, clusters batch.Clusters, options Options
 }
 
 func (p *planned) submission(grid Grid, job Job) planner.Job {
-	s := planner.Job{ID: name(job.ID), Procs: job.Procs, Estimate: job.Estimate, User: name(job.User)}
+	s := planner.Job{ID: p.names.ofJob(job.ID), Procs: job.Procs, Estimate: job.Estimate, User: p.names.ofUser(job.User)}
 	if p.onNodes {
 		s.Procs, s.Request = 0, grid.Request(job.ID)
 	}
@@ -51,18 +43,19 @@ func (p *planned) Submit(grid Grid, job Job) error {
 		return err
 	}
 	booking, err := p.planner.Submit(p.submission(grid, job))
-	if fault, ok := errors.AsType[*planner.Error](err); ok {
+	if err == nil {
+		grid.Promise(job.ID, booking.Promise)
+	} else if fault, ok := errors.AsType[*planner.Error](err); ok {
 		return fmt.Errorf("%w: %s", fault.Kind, fault.Cause) // the simulator knows the job by another name
 	}
-	grid.Promise(job.ID, booking.Promise)
-	return nil
+	return err
 }
 
 // takeDown removes a node and the jobs that died with it.
 func (p *planned) takeDown(grid Grid, node string, killed []Job) error {
 	err := errors.Join(p.planner.Advance(grid.Now()), p.planner.NodeDown(node))
 	for _, job := range killed {
-		err = errors.Join(err, p.planner.Cancel(name(job.ID)))
+		err = errors.Join(err, p.planner.Cancel(p.names.ofJob(job.ID)))
 	}
 	return err
 }
@@ -83,7 +76,7 @@ func (p *planned) Finish(grid Grid, job Job, _ int, _ int64) error {
 	if err := p.planner.Advance(grid.Now()); err != nil {
 		return err
 	}
-	return p.planner.Finish(name(job.ID))
+	return p.planner.Finish(p.names.ofJob(job.ID))
 }
 
 func (p *planned) Schedule(grid Grid) error {

@@ -63,7 +63,7 @@ func newQueued(clusters batch.Clusters, order, backfillOrder order, simd asm.Mod
 func (q *queued) Submit(grid Grid, job Job) error {
 	e := queue.Entry{Key: q.order.key(job.Estimate), Job: job.ID, Procs: job.Procs, Duration: job.Estimate}
 	if q.order != byArrival || q.candidates != q.waiting {
-		q.unsettled = true
+		q.unsettled, q.reserved.site = true, nil
 	}
 	// If the last pass still holds and the newcomer ranks last, no other job can start, so it needs no pass.
 	if !q.unsettled && (q.waiting.Len() == 0 || q.backfillOrder != never) && q.tryStart(grid, e) {
@@ -80,10 +80,13 @@ func (q *queued) Submit(grid Grid, job Job) error {
 func (q *queued) Finish(_ Grid, job Job, cluster int, start int64) error {
 	s := q.siteOf[cluster]
 	s.free += job.Procs
+	end := start + s.Duration(job.Estimate)
 	if q.backfillOrder != never {
-		s.running.remove(start+s.Duration(job.Estimate), job.Procs)
+		s.running.remove(end, job.Procs)
 	}
-	q.unsettled, q.reserved.site = q.waiting.Len() > 0, nil
+	if q.unsettled = q.waiting.Len() > 0; s != q.reserved.site || end >= q.reserved.start {
+		q.reserved.site = nil
+	}
 	return nil
 }
 
@@ -91,15 +94,12 @@ func (q *queued) Schedule(grid Grid) error {
 	if !q.unsettled {
 		return nil
 	}
-	q.unsettled, q.reserved.site = false, nil
+	q.unsettled = false
 	var front queue.Position
-	for q.waiting.Len() > 0 {
+	for q.waiting.Len() > 0 && q.reserved.site == nil { // while a reservation holds, the first job does not fit
 		first := q.waiting.At(front)
 		s := q.room(first, 0)
 		if s == nil {
-			if q.backfillOrder != never && q.waiting.Len() > 1 {
-				q.backfill(grid)
-			}
 			break
 		}
 		q.waiting.Remove(front)
@@ -107,6 +107,9 @@ func (q *queued) Schedule(grid Grid) error {
 			q.candidates.Remove(q.candidates.Find(q.backfillOrder.key(first.Duration), first.Job))
 		}
 		q.start(grid, first, s, grid.Now())
+	}
+	if q.backfillOrder != never && q.waiting.Len() > 1 {
+		q.backfill(grid)
 	}
 	return nil
 }

@@ -22,7 +22,13 @@ type nodes struct {
 	changes   []change       // to come, by time
 	outages   []int          // that hold each node down
 	begun     map[int32]bool // jobs that were killed, whose promise is behind them
+	requests  map[size]batch.Request
 	placing   bool
+}
+
+type size struct {
+	procs  int32
+	demand batch.Demand
 }
 
 // change is the start of an outage, or for -1 its end.
@@ -34,7 +40,7 @@ type change struct {
 func newNodes(g *grid, p *batch.Problem, rule policy.NodePolicy) *nodes {
 	n := &nodes{
 		NodePolicy: rule, Placement: p.Placement, grid: g, numbers: map[string]int32{}, clusterOf: p.ClusterOfNodes(),
-		sliceOf: map[int32]int{}, begun: map[int32]bool{}, outages: make([]int, len(p.Placement.Nodes)),
+		sliceOf: map[int32]int{}, begun: map[int32]bool{}, requests: map[size]batch.Request{}, outages: make([]int, len(p.Placement.Nodes)),
 	}
 	for i, node := range n.Nodes {
 		n.numbers[node.Name], n.jobsOn = int32(i), append(n.jobsOn, map[int32]bool{})
@@ -102,7 +108,13 @@ func (g *grid) Request(job int32) batch.Request {
 		g.refuse(job, "asks for the request of", "there are no nodes")
 		return batch.Request{}
 	}
-	return g.nodes.Request(g.jobs.Procs[job], g.nodes.Demands[job])
+	n, size := g.nodes, size{g.jobs.Procs[job], g.nodes.Demands[job]}
+	request, known := n.requests[size]
+	if !known {
+		request = n.Request(size.procs, size.demand)
+		n.requests[size] = request
+	}
+	return request
 }
 
 func (g *grid) Place(job int32, names []string, shares []int32) {

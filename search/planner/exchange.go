@@ -20,7 +20,7 @@ type exchanges struct {
 	tabu
 	board        *placed
 	curve        asm.Curve
-	slots        []int32 // the searched jobs, by start as it was at first
+	slots        []int32 // the jobs that are costed, by start as it was at first; the search moves the first of them
 	last, chosen exchange
 	delta        [1]int64
 	undo         []former // since the best plan
@@ -34,33 +34,38 @@ type former struct {
 
 func (b *placed) contended() bool {
 	b.settle()
-	return slices.ContainsFunc(b.firstSlots(frontJobs), func(slot int32) bool { return b.fitsIdle(&b.jobs[slot], false) })
+	b.front = b.firstSlots(b.front[:0], 2*b.misses())
+	return slices.ContainsFunc(b.front, func(slot int32) bool { return b.fitsIdle(&b.jobs[slot], false) })
 }
 
 func (b *placed) quickIterations() int64 {
-	return 1 + int64(2*math.Sqrt(float64(min(b.order.Len(), mostReach))))
+	return 1 + int64(min(2*int(math.Sqrt(float64(b.order.Len()))), b.misses()))
 }
 
 func (b *placed) defaultIterations() int64 { return movesPerJob * int64(min(b.order.Len(), shortPlan)) }
 
 func (b *placed) optimize(run *search.Run, effort int64) {
+	const quick = 64 // a search of fewer moves looks at no more jobs than this
 	b.settle()
+	x, reach := &b.exchanges, b.order.Len()
+	if effort > 0 && effort < quick {
+		reach = quick
+	}
+	x.reset(b.Planner)
+	x.slots = b.firstSlots(x.slots[:0], reach)
 	var longest float32
-	for slot := range b.booked() {
+	for _, slot := range x.slots {
 		longest = max(longest, b.expectedWait(slot, b.jobs[slot].start))
 	}
-	x := &b.exchanges
-	x.reset(b.Planner)
-	x.board, x.curve, x.slots = b, b.curve(longest), b.firstSlots(2*mostReach)
-	x.jobs = len(x.slots)
+	x.board, x.curve, x.jobs = b, b.curve(longest), min(len(x.slots), 2*mostReach)
 	initial := x.cost()
 	run.Start(initial)
 	x.search(run, x, initial, 1, x.patience(1, effort))
 	x.restore(0)
 
 	// The moves leave holes, which a short plan closes at once and a long one as events come.
-	if best := x.cost(); best < initial && b.order.Len() <= shortPlan && !run.Interrupted() {
-		for _, slot := range b.firstSlots(b.order.Len()) {
+	if best := x.cost(); best < initial && b.order.Len() <= min(shortPlan, int(min(effort, shortPlan))*jobMoves) && !run.Interrupted() {
+		for _, slot := range b.firstSlots(nil, shortPlan) {
 			b.moveUp(slot)
 		}
 		if cost := x.cost(); cost < best {
@@ -70,7 +75,7 @@ func (b *placed) optimize(run *search.Run, effort int64) {
 }
 
 func (x *exchanges) cost() (total float64) {
-	for slot := range x.board.booked() {
+	for _, slot := range x.slots {
 		total += float64(x.board.cost(slot, x.board.jobs[slot].start, &x.curve))
 	}
 	return total

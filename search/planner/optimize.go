@@ -16,8 +16,8 @@ const (
 )
 
 // Optimize improves the plan and keeps the best that it finds. An iteration evaluates one move, and a zero budget
-// stands for the one in the options. The result gives the cost of the whole plan, except that on pooled clusters
-// a budget of less than four moves for each waiting job, but not of none, covers only the jobs that were searched.
+// stands for the one in the options. The result gives the cost of the whole plan, except that a small budget covers only the front:
+// fewer than four moves for each job on pooled clusters, or 64 in all on nodes.
 func (p *Planner) Optimize(ctx context.Context, budget search.Budget) search.Result {
 	options := p.options.Search
 	if budget != (search.Budget{}) {

@@ -23,6 +23,7 @@ type placed struct {
 	mending      bool // room has opened, so the next replan may restore broken promises
 	broken       bool // the last replan left some
 	finder       finder
+	front        []int32 // scratch
 	exchanges    exchanges
 }
 

@@ -55,7 +55,7 @@ type NodePolicy interface {
 
 // NodeGrid is the part of Grid that only a problem with a placement has use for.
 type NodeGrid interface {
-	// Request is what a job asks of the nodes.
+	// Request is what a job asks of the nodes. Its maps are shared; do not change them.
 	Request(job int32) batch.Request
 	// Place runs a waiting job on nodes, with so many shares on each, or one if shares is nil.
 	Place(job int32, nodes []string, shares []int32)

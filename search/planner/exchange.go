@@ -8,10 +8,15 @@ import (
 	"github.com/gridsched/gridsched/search"
 )
 
+const (
+	victims = 3  // the most jobs that make way for one in a plain exchange
+	window  = 32 // the most jobs at the front that are placed again behind one that starts now
+)
+
 // exchange is a move on the node board. Its jobs give up their spots, and take their earliest again in this order:
 // first the job that should gain, and then those that make way.
 type exchange struct {
-	slots [4]int32
+	slots [1 + window]int32
 	n     int
 }
 
@@ -22,6 +27,8 @@ type exchanges struct {
 	curve        asm.Curve
 	slots        []int32 // the jobs that are costed, by start as it was at first; the search moves the first of them
 	last, chosen exchange
+	proposals    int
+	tried        []int32 // by startNow
 	delta        [1]int64
 	undo         []former // since the best plan
 }
@@ -58,6 +65,7 @@ func (b *placed) optimize(run *search.Run, effort int64) {
 		longest = max(longest, b.expectedWait(slot, b.jobs[slot].start))
 	}
 	x.board, x.curve, x.jobs = b, b.curve(longest), min(len(x.slots), 2*mostReach)
+	x.proposals, x.tried = 0, x.tried[:0]
 	initial := x.cost()
 	run.Start(initial)
 	x.search(run, x, initial, 1, x.patience(1, effort))
@@ -81,8 +89,43 @@ func (x *exchanges) cost() (total float64) {
 	return total
 }
 
-// propose picks an urgent job, and jobs of little urgency that are planned earlier on nodes that it could use.
-func (x *exchanges) propose() (e exchange) {
+// propose tries first, and then now and again, to start a job at once.
+func (x *exchanges) propose() exchange {
+	if x.proposals++; x.proposals <= aimedMoves || x.random.Below(16) == 0 {
+		if e := x.startNow(); e.n > 0 {
+			return e
+		}
+	}
+	return x.makeWay()
+}
+
+// startNow puts a job that fits the idle room before the whole front of the plan: the most urgent that has not been tried.
+func (x *exchanges) startNow() (e exchange) {
+	b, most := x.board, float32(0)
+	for _, slot := range x.slots[:min(x.jobs, 2*window)] {
+		if j := &b.jobs[slot]; j.start > b.now && !slices.Contains(x.tried, slot) && b.readyAt(j) == b.now {
+			if urgency := b.urgency(j, &x.curve); urgency > most && b.fitsIdle(j, false) {
+				most, e.slots[0], e.n = urgency, slot, 1
+			}
+		}
+	}
+	if e.n == 0 {
+		return e
+	}
+	x.tried = append(x.tried, e.slots[0])
+	for other := range b.order.All {
+		if e.n > min(window, b.misses()) {
+			break
+		}
+		if other.Job != e.slots[0] {
+			e.slots[e.n], e.n = other.Job, e.n+1
+		}
+	}
+	return e
+}
+
+// makeWay picks an urgent job, and jobs of little urgency that are planned earlier on nodes that it could use.
+func (x *exchanges) makeWay() (e exchange) {
 	b := x.board
 	urgency := func(i int) float32 { return b.urgency(&b.jobs[x.slots[i]], &x.curve) }
 	at := x.early(x.jobs)
@@ -103,7 +146,7 @@ func (x *exchanges) propose() (e exchange) {
 		}
 	}
 	// Its neighbours in time join the first until they free about as much as the job needs, or by chance.
-	for i, freed := victim, 0.0; victim >= 0 && i < min(victim+16, x.jobs) && e.n < len(e.slots); i++ {
+	for i, freed := victim, 0.0; victim >= 0 && i < min(victim+16, x.jobs) && e.n <= victims; i++ {
 		if inTheWay(i) && (freed < j.share || x.random.Below(8) == 0) {
 			e.slots[e.n], e.n, freed = x.slots[i], e.n+1, freed+b.jobs[x.slots[i]].share
 		}

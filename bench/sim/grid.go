@@ -56,10 +56,14 @@ func (g *grid) Free(cluster int) int32 {
 }
 
 func (g *grid) Start(job int32, cluster int) {
-	if g.nodes != nil && !g.nodes.placing {
+	if g.nodes != nil {
 		g.refuse(job, "starts", "it needs nodes, so call Place")
 		return
 	}
+	g.start(job, cluster)
+}
+
+func (g *grid) start(job int32, cluster int) {
 	if !g.known(job) || g.state[job] != waiting && g.state[job] != paused {
 		g.refuse(job, "starts", "it is not waiting")
 		return

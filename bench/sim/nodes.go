@@ -23,7 +23,6 @@ type nodes struct {
 	outages   []int          // that hold each node down
 	begun     map[int32]bool // jobs that were killed, whose promise is behind them
 	requests  map[size]batch.Request
-	placing   bool
 }
 
 type size struct {
@@ -134,9 +133,7 @@ func (g *grid) Place(job int32, names []string, shares []int32) {
 			parts[i].Shares = shares[i]
 		}
 	}
-	n.placing = true
-	g.Start(job, int(n.clusterOf[parts[0].Node]))
-	if n.placing = false; g.err != nil {
+	if g.start(job, int(n.clusterOf[parts[0].Node])); g.err != nil {
 		return
 	}
 	s := g.schedule

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"compress/gzip"
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -73,6 +74,14 @@ func checkOutput(path string, inputs ...string) error {
 		return err
 	}
 	return errors.Join(draft.Close(), os.Remove(draft.Name()))
+}
+
+// writeOut is a command's write phase. It does nothing if no file was asked for.
+func writeOut(ctx context.Context, path string, write func(io.Writer) error) error {
+	if path == "" {
+		return nil
+	}
+	return phase(ctx, "write", func() error { return writeFile(path, write) })
 }
 
 // writeFile replaces a file with what write gives, all at once or not at all. A device or a pipe is written directly.

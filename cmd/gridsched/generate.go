@@ -55,7 +55,7 @@ func (a *app) generate(ctx context.Context, options workload.Options, out string
 		ctx = catchInterrupt(ctx) // so that no draft is left behind
 	}
 	write := func(w io.Writer) error { return swf.Write(w, problem, note) }
-	if err := phase(ctx, "write", func() error { return writeFile(out, write) }); err != nil || out == standardStream {
+	if err := writeOut(ctx, out, write); err != nil || out == standardStream {
 		return err
 	}
 	span := problem.Jobs.Submit[options.Jobs-1] - problem.Jobs.Submit[0]

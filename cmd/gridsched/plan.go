@@ -66,10 +66,8 @@ func (p *plan) run(ctx context.Context, args []string) error {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	write := func(w io.Writer) error { return json.NewEncoder(w).Encode(answer) }
-	if p.out != "" {
-		if err := phase(ctx, "write", func() error { return writeFile(p.out, write) }); err != nil || p.out == standardStream {
-			return err
-		}
+	if err := writeOut(ctx, p.out, write); err != nil || p.out == standardStream {
+		return err
 	}
 	if p.json {
 		return write(os.Stdout)

@@ -77,11 +77,9 @@ func (r *replay) run(ctx context.Context, path string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if r.out != "" {
-		write := func(w io.Writer) error { return result.Write(w, problem, runs) }
-		if err := phase(ctx, "write", func() error { return writeFile(r.out, write) }); err != nil || r.out == standardStream {
-			return err
-		}
+	write := func(w io.Writer) error { return result.Write(w, problem, runs) }
+	if err := writeOut(ctx, r.out, write); err != nil || r.out == standardStream {
+		return err
 	}
 	if problem.RecordedWait != nil {
 		rows = append(rows, comparison{Policy: "recorded", Metrics: batch.Recorded(problem)})

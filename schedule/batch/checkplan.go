@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// CheckPlan returns the first way in which plan fails to answer a valid snapshot, or nil. It shares no logic with the planner.
+// CheckPlan returns the first way in which plan fails to answer a valid snapshot, or nil. It runs none of the planner's code.
 //
 // Every queued job must be planned or unplaceable. A planned job must have nodes that suit it, start after its earliest
 // time and its dependencies, keep clear of reservations, and keep its promise unless it is listed as broken.

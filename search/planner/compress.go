@@ -11,7 +11,7 @@ const probeJobs = 4096
 
 // misses is the number of fruitless searches that each step of compress may make. A search takes time in proportion
 // to the nodes, so a large machine gets fewer.
-func (b *placed) misses() int { return min(max(4096/len(b.nodes), 4), 32) }
+func (b *placed) misses() int { return min(max(4096/len(b.nodes), 4), window) }
 
 // compress moves jobs up into room that has opened, with work that does not grow with the plan.
 func (b *placed) compress() {

@@ -114,7 +114,7 @@ func (x *exchanges) startNow() (e exchange) {
 	}
 	x.tried = append(x.tried, e.slots[0])
 	for other := range b.order.All {
-		if e.n > min(window, b.misses()) {
+		if e.n > b.misses() {
 			break
 		}
 		if other.Job != e.slots[0] {

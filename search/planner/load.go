@@ -212,13 +212,10 @@ func (p *Planner) loadJob(q *batch.Queued, left map[string]bool) (int32, error) 
 		return p.loadJob(q, left)
 	}
 	if j.constraints == nil {
-		if !p.board.find(j) {
-			return 0, jobError(ErrHorizon, q.ID, beyondHorizon)
+		if err := p.locate(j); err != nil {
+			return 0, err
 		}
-		j.promise = p.promiseFor(j, j.start)
-		slot := p.admit(j, q.User)
-		p.board.book(slot)
-		return slot, nil
+		return p.enter(j, q.User), nil
 	}
 	p.byNode()
 	if j.state, j.earliest = blocked, max(j.earliest, p.submitOf(q)); q.Promise != nil {

@@ -121,9 +121,15 @@ func (p *Planner) Submit(s Job) (Booking, error) {
 	if err != nil {
 		return Booking{}, err
 	}
-	slot := p.admit(j, s.User)
+	p.enter(j, s.User)
+	return p.booking(j), nil
+}
+
+// enter admits a job that has been located, and books its spot.
+func (p *Planner) enter(j *job, user string) (slot int32) {
+	slot = p.admit(j, user)
 	p.board.book(slot)
-	return p.booking(&p.jobs[slot]), nil
+	return slot
 }
 
 // offer finds the spot and the promise that a new job would get.
@@ -139,12 +145,17 @@ func (p *Planner) offer(s *Job) (*job, error) {
 		p.byNode()
 	}
 	p.extendOverruns(p.now - 1)
+	return j, p.locate(j)
+}
+
+// locate gives a new job its earliest spot and its promise, unless it is blocked.
+func (p *Planner) locate(j *job) error {
 	if p.board.find(j) {
 		j.promise = p.promiseFor(j, j.start)
 	} else if j.state != blocked {
-		return nil, jobError(ErrHorizon, s.ID, beyondHorizon)
+		return jobError(ErrHorizon, j.id, beyondHorizon)
 	}
-	return j, nil
+	return nil
 }
 
 // Cancel removes a waiting or running job. Jobs that depend on it no longer wait for it.

@@ -13,7 +13,7 @@ import (
 func (p *Planner) Plan() []Booking { return p.list(func(*job) bool { return true }) }
 
 // Broken lists the waiting jobs whose promise cannot be kept, because of a lost node, an overrun, a new reservation
-// or a caller that came late. A job leaves the list if room opens in time.
+// or a caller that came late. A job may leave the list when room opens.
 func (p *Planner) Broken() []Booking {
 	return p.list(func(j *job) bool { return j.start > j.promise || j.state == blocked && j.promise != batch.NoPromise })
 }

@@ -14,8 +14,16 @@ type draft struct {
 	broken int
 }
 
-// replan books every waiting job afresh. It tries three ways, until one breaks no more promises than were broken before,
-// and keeps the best: shift the jobs in order of start; move only those that must; and take them in order of promise.
+// The ways to replan, in the order in which they are tried.
+const (
+	shiftAll   = iota // in order of start, each job keeps its spot if the jobs before it leave that free
+	moveFewest        // every spot that is still free is kept, and only the other jobs move
+	byPromise         // every job takes its earliest gap, in order of promise
+	ways
+)
+
+// replan books every waiting job afresh. It tries each way until one breaks no more promises than were broken before,
+// and keeps the best.
 func (b *placed) replan() {
 	slots := slices.Collect(b.booked())
 	for slot := range b.jobs {
@@ -33,31 +41,31 @@ func (b *placed) replanInOrder(slots []int32) {
 	}
 	b.upset, b.mending = false, false
 	var best draft
-	for way := range 3 {
+	for way := range ways {
 		b.lift(slots, old)
 		order := slots
 		switch way {
-		case 1:
+		case moveFewest:
 			for _, slot := range slots {
 				if j := &b.jobs[slot]; j.start >= b.readyAt(j) && b.holdsAt(j, j.start, j.end) {
 					j.state = waiting
 					b.book(slot)
 				}
 			}
-		case 2:
+		case byPromise:
 			order = slices.Clone(slots)
 			slices.SortStableFunc(order, func(x, y int32) int { return cmp.Compare(b.jobs[x].promise, b.jobs[y].promise) })
 		}
 		tried := make([]bool, len(b.jobs))
 		for _, slot := range order {
-			b.rebook(slot, tried, way != 2)
+			b.rebook(slot, tried, way != byPromise)
 		}
-		if d := b.draftOf(slots); way == 0 || d.broken < best.broken {
+		if d := b.draftOf(slots); way == shiftAll || d.broken < best.broken {
 			best = d
 		}
 		if best.broken <= old.broken {
 			break
-		} else if way == 2 {
+		} else if way == ways-1 {
 			b.lift(slots, best)
 			for i, slot := range slots {
 				b.jobs[slot].state = best.states[i]

@@ -31,3 +31,52 @@ func costAVX2(starts []int32, ages []float32, weights []float32, curve *struct {
 	Pace float32
 	Tail float32
 }) int64
+
+//go:noescape
+func advanceAVX2(next *struct {
+	Clock []int32
+	Span  []int32
+	Total []int32
+}, plays *struct {
+	Clock []int32
+	Span  []int32
+	Total []int32
+}, nextSecond []int32, second []int32, hop *struct {
+	Ready int32
+	Hold  int32
+	After int32
+})
+
+//go:noescape
+func finishAVX2(plays *struct {
+	Clock []int32
+	Span  []int32
+	Total []int32
+}, a []int32, b []int32, c []int32, e *struct {
+	Hops [3]struct {
+		Ready int32
+		Hold  int32
+		After int32
+	}
+	Shared  [3]int32
+	Busy    int32
+	Bias    float32
+	Literal bool
+}) float32
+
+//go:noescape
+func finishLiteralAVX2(plays *struct {
+	Clock []int32
+	Span  []int32
+	Total []int32
+}, a []int32, b []int32, c []int32, e *struct {
+	Hops [3]struct {
+		Ready int32
+		Hold  int32
+		After int32
+	}
+	Shared  [3]int32
+	Busy    int32
+	Bias    float32
+	Literal bool
+}) float32

@@ -552,3 +552,483 @@ partial:
 	MOVQ         AX, ret+80(FP)
 	VZEROUPPER
 	RET
+
+// func advanceAVX2(next *struct{Clock []int32; Span []int32; Total []int32}, plays *struct{Clock []int32; Span []int32; Total []int32}, nextSecond []int32, second []int32, hop *struct{Ready int32; Hold int32; After int32})
+// Requires: AVX, AVX2
+TEXT ·advanceAVX2(SB), NOSPLIT, $0-72
+	MOVQ         hop+64(FP), AX
+	VPBROADCASTD (AX), Y0
+	VPBROADCASTD 4(AX), Y1
+	VPBROADCASTD 8(AX), Y2
+	MOVQ         next+0(FP), AX
+	MOVQ         (AX), CX
+	MOVQ         24(AX), DX
+	MOVQ         48(AX), AX
+	MOVQ         plays+8(FP), BX
+	MOVQ         (BX), SI
+	MOVQ         24(BX), DI
+	MOVQ         48(BX), BX
+	MOVQ         nextSecond_base+16(FP), R8
+	MOVQ         second_base+40(FP), R9
+	XORQ         R10, R10
+	MOVQ         second_len+48(FP), R11
+
+vector:
+	VMOVDQU (SI)(R10*4), Y3
+	VPMAXSD Y0, Y3, Y3
+	VPADDD  Y1, Y3, Y3
+	VPMAXSD (R9)(R10*4), Y3, Y4
+	VPADDD  Y2, Y4, Y4
+	VPMAXSD (DI)(R10*4), Y4, Y5
+	VPADDD  (BX)(R10*4), Y4, Y6
+	VMOVDQU Y3, (CX)(R10*4)
+	VMOVDQU Y5, (DX)(R10*4)
+	VMOVDQU Y6, (AX)(R10*4)
+	VMOVDQU Y4, (R8)(R10*4)
+	ADDQ    $0x08, R10
+	CMPQ    R10, R11
+	JLT     vector
+	VZEROUPPER
+	RET
+
+// func finishAVX2(plays *struct{Clock []int32; Span []int32; Total []int32}, a []int32, b []int32, c []int32, e *struct{Hops [3]struct{Ready int32; Hold int32; After int32}; Shared [3]int32; Busy int32; Bias float32; Literal bool}) float32
+// Requires: AVX, AVX2, SSE
+TEXT ·finishAVX2(SB), NOSPLIT, $480-92
+	// The constants outnumber the registers, so they go on the stack, aligned.
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         e+80(FP), CX
+	VPBROADCASTD (CX), Y0
+	VMOVDQA      Y0, (AX)
+	VPBROADCASTD 4(CX), Y0
+	VMOVDQA      Y0, 32(AX)
+	VPBROADCASTD 8(CX), Y0
+	VMOVDQA      Y0, 64(AX)
+	VPBROADCASTD 36(CX), Y0
+	VMOVDQA      Y0, 96(AX)
+	VPBROADCASTD 12(CX), Y0
+	VMOVDQA      Y0, 128(AX)
+	VPBROADCASTD 16(CX), Y0
+	VMOVDQA      Y0, 160(AX)
+	VPBROADCASTD 20(CX), Y0
+	VMOVDQA      Y0, 192(AX)
+	VPBROADCASTD 40(CX), Y0
+	VMOVDQA      Y0, 224(AX)
+	VPBROADCASTD 24(CX), Y0
+	VMOVDQA      Y0, 256(AX)
+	VPBROADCASTD 28(CX), Y0
+	VMOVDQA      Y0, 288(AX)
+	VPBROADCASTD 32(CX), Y0
+	VMOVDQA      Y0, 320(AX)
+	VPBROADCASTD 44(CX), Y0
+	VMOVDQA      Y0, 352(AX)
+	VPBROADCASTD 48(CX), Y0
+	VMOVDQA      Y0, 384(AX)
+	VPBROADCASTD 52(CX), Y0
+	VMOVDQA      Y0, 416(AX)
+	MOVL         $0x7f7fffff, CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         plays+0(FP), CX
+	MOVQ         (CX), DX
+	MOVQ         24(CX), BX
+	MOVQ         48(CX), CX
+	MOVQ         a_base+8(FP), SI
+	MOVQ         b_base+32(FP), DI
+	MOVQ         c_base+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         a_len+16(FP), R10
+
+vector:
+	VMOVDQU      (DX)(R9*4), Y1
+	VPMAXSD      (AX), Y1, Y2
+	VPADDD       32(AX), Y2, Y2
+	VPMAXSD      (SI)(R9*4), Y2, Y3
+	VPADDD       64(AX), Y3, Y3
+	VPMAXSD      (BX)(R9*4), Y3, Y4
+	VPADDD       (CX)(R9*4), Y3, Y5
+	VPAND        352(AX), Y3, Y6
+	VPMAXSD      (DI)(R9*4), Y6, Y6
+	VPAND        224(AX), Y3, Y3
+	VPMAXSD      (R8)(R9*4), Y3, Y3
+	VPMAXSD      128(AX), Y2, Y7
+	VPADDD       160(AX), Y7, Y7
+	VPMAXSD      Y6, Y7, Y8
+	VPADDD       192(AX), Y8, Y8
+	VPMAXSD      Y4, Y8, Y9
+	VPADDD       Y5, Y8, Y10
+	VPAND        96(AX), Y8, Y8
+	VPMAXSD      256(AX), Y7, Y7
+	VPADDD       288(AX), Y7, Y7
+	VPMAXSD      Y3, Y7, Y11
+	VPMAXSD      Y8, Y11, Y8
+	VPADDD       320(AX), Y8, Y8
+	VPMAXSD      Y9, Y8, Y9
+	VPADDD       Y10, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VADDPS       416(AX), Y8, Y8
+	VCVTDQ2PS    Y9, Y9
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y8, Y7, Y7
+	VMINPS       Y7, Y0, Y0
+	VPMAXSD      256(AX), Y2, Y2
+	VPADDD       288(AX), Y2, Y2
+	VPMAXSD      Y3, Y2, Y3
+	VPADDD       320(AX), Y3, Y3
+	VPMAXSD      Y4, Y3, Y4
+	VPADDD       Y5, Y3, Y5
+	VPAND        96(AX), Y3, Y3
+	VPMAXSD      128(AX), Y2, Y2
+	VPADDD       160(AX), Y2, Y2
+	VPMAXSD      Y6, Y2, Y6
+	VPMAXSD      Y3, Y6, Y3
+	VPADDD       192(AX), Y3, Y3
+	VPMAXSD      Y4, Y3, Y4
+	VPADDD       Y5, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VADDPS       416(AX), Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y3, Y2, Y2
+	VMINPS       Y2, Y0, Y0
+	VPMAXSD      128(AX), Y1, Y2
+	VPADDD       160(AX), Y2, Y2
+	VPMAXSD      (DI)(R9*4), Y2, Y3
+	VPADDD       192(AX), Y3, Y3
+	VPMAXSD      (BX)(R9*4), Y3, Y4
+	VPADDD       (CX)(R9*4), Y3, Y5
+	VPAND        352(AX), Y3, Y6
+	VPMAXSD      (SI)(R9*4), Y6, Y6
+	VPAND        96(AX), Y3, Y3
+	VPMAXSD      (R8)(R9*4), Y3, Y3
+	VPMAXSD      (AX), Y2, Y7
+	VPADDD       32(AX), Y7, Y7
+	VPMAXSD      Y6, Y7, Y8
+	VPADDD       64(AX), Y8, Y8
+	VPMAXSD      Y4, Y8, Y9
+	VPADDD       Y5, Y8, Y10
+	VPAND        224(AX), Y8, Y8
+	VPMAXSD      256(AX), Y7, Y7
+	VPADDD       288(AX), Y7, Y7
+	VPMAXSD      Y3, Y7, Y11
+	VPMAXSD      Y8, Y11, Y8
+	VPADDD       320(AX), Y8, Y8
+	VPMAXSD      Y9, Y8, Y9
+	VPADDD       Y10, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
+	VADDPS       416(AX), Y8, Y8
+	VCVTDQ2PS    Y9, Y9
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y9, Y7, Y7
+	VMULPS       Y8, Y7, Y7
+	VMINPS       Y7, Y0, Y0
+	VPMAXSD      256(AX), Y2, Y2
+	VPADDD       288(AX), Y2, Y2
+	VPMAXSD      Y3, Y2, Y3
+	VPADDD       320(AX), Y3, Y3
+	VPMAXSD      Y4, Y3, Y4
+	VPADDD       Y5, Y3, Y5
+	VPAND        224(AX), Y3, Y3
+	VPMAXSD      (AX), Y2, Y2
+	VPADDD       32(AX), Y2, Y2
+	VPMAXSD      Y6, Y2, Y6
+	VPMAXSD      Y3, Y6, Y3
+	VPADDD       64(AX), Y3, Y3
+	VPMAXSD      Y4, Y3, Y4
+	VPADDD       Y5, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VADDPS       416(AX), Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y4, Y2, Y2
+	VMULPS       Y3, Y2, Y2
+	VMINPS       Y2, Y0, Y0
+	VPMAXSD      256(AX), Y1, Y1
+	VPADDD       288(AX), Y1, Y1
+	VPMAXSD      (R8)(R9*4), Y1, Y2
+	VPADDD       320(AX), Y2, Y2
+	VPMAXSD      (BX)(R9*4), Y2, Y3
+	VPADDD       (CX)(R9*4), Y2, Y4
+	VPAND        224(AX), Y2, Y5
+	VPMAXSD      (SI)(R9*4), Y5, Y5
+	VPAND        96(AX), Y2, Y2
+	VPMAXSD      (DI)(R9*4), Y2, Y2
+	VPMAXSD      (AX), Y1, Y6
+	VPADDD       32(AX), Y6, Y6
+	VPMAXSD      Y5, Y6, Y7
+	VPADDD       64(AX), Y7, Y7
+	VPMAXSD      Y3, Y7, Y8
+	VPADDD       Y4, Y7, Y9
+	VPAND        352(AX), Y7, Y7
+	VPMAXSD      128(AX), Y6, Y6
+	VPADDD       160(AX), Y6, Y6
+	VPMAXSD      Y2, Y6, Y10
+	VPMAXSD      Y7, Y10, Y7
+	VPADDD       192(AX), Y7, Y7
+	VPMAXSD      Y8, Y7, Y8
+	VPADDD       Y9, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VADDPS       416(AX), Y7, Y7
+	VCVTDQ2PS    Y8, Y8
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y8, Y6, Y6
+	VMULPS       Y7, Y6, Y6
+	VMINPS       Y6, Y0, Y0
+	VPMAXSD      128(AX), Y1, Y1
+	VPADDD       160(AX), Y1, Y1
+	VPMAXSD      Y2, Y1, Y2
+	VPADDD       192(AX), Y2, Y2
+	VPMAXSD      Y3, Y2, Y3
+	VPADDD       Y4, Y2, Y4
+	VPAND        352(AX), Y2, Y2
+	VPMAXSD      (AX), Y1, Y1
+	VPADDD       32(AX), Y1, Y1
+	VPMAXSD      Y5, Y1, Y5
+	VPMAXSD      Y2, Y5, Y2
+	VPADDD       64(AX), Y2, Y2
+	VPMAXSD      Y3, Y2, Y3
+	VPADDD       Y4, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VADDPS       416(AX), Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y2, Y1, Y1
+	VMINPS       Y1, Y0, Y0
+	ADDQ         $0x08, R9
+	CMPQ         R9, R10
+	JLT          vector
+	VEXTRACTI128 $0x01, Y0, X1
+	VMINPS       X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VMINPS       X1, X0, X0
+	VPSHUFD      $0xb1, X0, X1
+	VMINPS       X1, X0, X0
+	VMOVD        X0, AX
+	VMOVD        AX, X0
+	MOVSS        X0, ret+88(FP)
+	VZEROUPPER
+	RET
+
+// func finishLiteralAVX2(plays *struct{Clock []int32; Span []int32; Total []int32}, a []int32, b []int32, c []int32, e *struct{Hops [3]struct{Ready int32; Hold int32; After int32}; Shared [3]int32; Busy int32; Bias float32; Literal bool}) float32
+// Requires: AVX, AVX2, SSE
+TEXT ·finishLiteralAVX2(SB), NOSPLIT, $480-92
+	// The constants outnumber the registers, so they go on the stack, aligned.
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         e+80(FP), CX
+	VPBROADCASTD (CX), Y0
+	VMOVDQA      Y0, (AX)
+	VPBROADCASTD 4(CX), Y0
+	VMOVDQA      Y0, 32(AX)
+	VPBROADCASTD 8(CX), Y0
+	VMOVDQA      Y0, 64(AX)
+	VPBROADCASTD 36(CX), Y0
+	VMOVDQA      Y0, 96(AX)
+	VPBROADCASTD 12(CX), Y0
+	VMOVDQA      Y0, 128(AX)
+	VPBROADCASTD 16(CX), Y0
+	VMOVDQA      Y0, 160(AX)
+	VPBROADCASTD 20(CX), Y0
+	VMOVDQA      Y0, 192(AX)
+	VPBROADCASTD 40(CX), Y0
+	VMOVDQA      Y0, 224(AX)
+	VPBROADCASTD 24(CX), Y0
+	VMOVDQA      Y0, 256(AX)
+	VPBROADCASTD 28(CX), Y0
+	VMOVDQA      Y0, 288(AX)
+	VPBROADCASTD 32(CX), Y0
+	VMOVDQA      Y0, 320(AX)
+	VPBROADCASTD 44(CX), Y0
+	VMOVDQA      Y0, 352(AX)
+	VPBROADCASTD 48(CX), Y0
+	VMOVDQA      Y0, 384(AX)
+	VPBROADCASTD 52(CX), Y0
+	VMOVDQA      Y0, 416(AX)
+	MOVL         $0x7f7fffff, CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         plays+0(FP), CX
+	MOVQ         (CX), DX
+	MOVQ         24(CX), BX
+	MOVQ         48(CX), CX
+	MOVQ         a_base+8(FP), SI
+	MOVQ         b_base+32(FP), DI
+	MOVQ         c_base+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         a_len+16(FP), R10
+
+vector:
+	VMOVDQU      (DX)(R9*4), Y1
+	VPMAXSD      (AX), Y1, Y2
+	VPADDD       32(AX), Y2, Y2
+	VPMAXSD      (SI)(R9*4), Y2, Y3
+	VPADDD       64(AX), Y3, Y3
+	VPMAXSD      (BX)(R9*4), Y3, Y4
+	VPADDD       (CX)(R9*4), Y3, Y5
+	VPAND        352(AX), Y3, Y6
+	VPMAXSD      (DI)(R9*4), Y6, Y6
+	VPAND        224(AX), Y3, Y3
+	VPMAXSD      (R8)(R9*4), Y3, Y3
+	VPMAXSD      128(AX), Y2, Y7
+	VPADDD       160(AX), Y7, Y7
+	VPMAXSD      Y6, Y7, Y8
+	VPADDD       192(AX), Y8, Y8
+	VPMAXSD      Y4, Y8, Y9
+	VPADDD       Y5, Y8, Y10
+	VPAND        96(AX), Y8, Y8
+	VPMAXSD      256(AX), Y7, Y7
+	VPADDD       288(AX), Y7, Y7
+	VPMAXSD      Y3, Y7, Y11
+	VPMAXSD      Y8, Y11, Y8
+	VPADDD       320(AX), Y8, Y8
+	VPMAXSD      Y9, Y8, Y9
+	VPADDD       Y10, Y8, Y8
+	VPSUBD       384(AX), Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VADDPS       416(AX), Y7, Y7
+	VCVTDQ2PS    Y9, Y8
+	VMULPS       Y7, Y7, Y7
+	VDIVPS       Y8, Y7, Y7
+	VMINPS       Y7, Y0, Y0
+	VPMAXSD      256(AX), Y2, Y2
+	VPADDD       288(AX), Y2, Y2
+	VPMAXSD      Y3, Y2, Y3
+	VPADDD       320(AX), Y3, Y3
+	VPMAXSD      Y4, Y3, Y4
+	VPADDD       Y5, Y3, Y5
+	VPAND        96(AX), Y3, Y3
+	VPMAXSD      128(AX), Y2, Y2
+	VPADDD       160(AX), Y2, Y2
+	VPMAXSD      Y6, Y2, Y6
+	VPMAXSD      Y3, Y6, Y3
+	VPADDD       192(AX), Y3, Y3
+	VPMAXSD      Y4, Y3, Y4
+	VPADDD       Y5, Y3, Y3
+	VPSUBD       384(AX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VADDPS       416(AX), Y2, Y2
+	VCVTDQ2PS    Y4, Y3
+	VMULPS       Y2, Y2, Y2
+	VDIVPS       Y3, Y2, Y2
+	VMINPS       Y2, Y0, Y0
+	VPMAXSD      128(AX), Y1, Y2
+	VPADDD       160(AX), Y2, Y2
+	VPMAXSD      (DI)(R9*4), Y2, Y3
+	VPADDD       192(AX), Y3, Y3
+	VPMAXSD      (BX)(R9*4), Y3, Y4
+	VPADDD       (CX)(R9*4), Y3, Y5
+	VPAND        352(AX), Y3, Y6
+	VPMAXSD      (SI)(R9*4), Y6, Y6
+	VPAND        96(AX), Y3, Y3
+	VPMAXSD      (R8)(R9*4), Y3, Y3
+	VPMAXSD      (AX), Y2, Y7
+	VPADDD       32(AX), Y7, Y7
+	VPMAXSD      Y6, Y7, Y8
+	VPADDD       64(AX), Y8, Y8
+	VPMAXSD      Y4, Y8, Y9
+	VPADDD       Y5, Y8, Y10
+	VPAND        224(AX), Y8, Y8
+	VPMAXSD      256(AX), Y7, Y7
+	VPADDD       288(AX), Y7, Y7
+	VPMAXSD      Y3, Y7, Y11
+	VPMAXSD      Y8, Y11, Y8
+	VPADDD       320(AX), Y8, Y8
+	VPMAXSD      Y9, Y8, Y9
+	VPADDD       Y10, Y8, Y8
+	VPSUBD       384(AX), Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VADDPS       416(AX), Y7, Y7
+	VCVTDQ2PS    Y9, Y8
+	VMULPS       Y7, Y7, Y7
+	VDIVPS       Y8, Y7, Y7
+	VMINPS       Y7, Y0, Y0
+	VPMAXSD      256(AX), Y2, Y2
+	VPADDD       288(AX), Y2, Y2
+	VPMAXSD      Y3, Y2, Y3
+	VPADDD       320(AX), Y3, Y3
+	VPMAXSD      Y4, Y3, Y4
+	VPADDD       Y5, Y3, Y5
+	VPAND        224(AX), Y3, Y3
+	VPMAXSD      (AX), Y2, Y2
+	VPADDD       32(AX), Y2, Y2
+	VPMAXSD      Y6, Y2, Y6
+	VPMAXSD      Y3, Y6, Y3
+	VPADDD       64(AX), Y3, Y3
+	VPMAXSD      Y4, Y3, Y4
+	VPADDD       Y5, Y3, Y3
+	VPSUBD       384(AX), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VADDPS       416(AX), Y2, Y2
+	VCVTDQ2PS    Y4, Y3
+	VMULPS       Y2, Y2, Y2
+	VDIVPS       Y3, Y2, Y2
+	VMINPS       Y2, Y0, Y0
+	VPMAXSD      256(AX), Y1, Y1
+	VPADDD       288(AX), Y1, Y1
+	VPMAXSD      (R8)(R9*4), Y1, Y2
+	VPADDD       320(AX), Y2, Y2
+	VPMAXSD      (BX)(R9*4), Y2, Y3
+	VPADDD       (CX)(R9*4), Y2, Y4
+	VPAND        224(AX), Y2, Y5
+	VPMAXSD      (SI)(R9*4), Y5, Y5
+	VPAND        96(AX), Y2, Y2
+	VPMAXSD      (DI)(R9*4), Y2, Y2
+	VPMAXSD      (AX), Y1, Y6
+	VPADDD       32(AX), Y6, Y6
+	VPMAXSD      Y5, Y6, Y7
+	VPADDD       64(AX), Y7, Y7
+	VPMAXSD      Y3, Y7, Y8
+	VPADDD       Y4, Y7, Y9
+	VPAND        352(AX), Y7, Y7
+	VPMAXSD      128(AX), Y6, Y6
+	VPADDD       160(AX), Y6, Y6
+	VPMAXSD      Y2, Y6, Y10
+	VPMAXSD      Y7, Y10, Y7
+	VPADDD       192(AX), Y7, Y7
+	VPMAXSD      Y8, Y7, Y8
+	VPADDD       Y9, Y7, Y7
+	VPSUBD       384(AX), Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VADDPS       416(AX), Y6, Y6
+	VCVTDQ2PS    Y8, Y7
+	VMULPS       Y6, Y6, Y6
+	VDIVPS       Y7, Y6, Y6
+	VMINPS       Y6, Y0, Y0
+	VPMAXSD      128(AX), Y1, Y1
+	VPADDD       160(AX), Y1, Y1
+	VPMAXSD      Y2, Y1, Y2
+	VPADDD       192(AX), Y2, Y2
+	VPMAXSD      Y3, Y2, Y3
+	VPADDD       Y4, Y2, Y4
+	VPAND        352(AX), Y2, Y2
+	VPMAXSD      (AX), Y1, Y1
+	VPADDD       32(AX), Y1, Y1
+	VPMAXSD      Y5, Y1, Y5
+	VPMAXSD      Y2, Y5, Y2
+	VPADDD       64(AX), Y2, Y2
+	VPMAXSD      Y3, Y2, Y3
+	VPADDD       Y4, Y2, Y2
+	VPSUBD       384(AX), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VADDPS       416(AX), Y1, Y1
+	VCVTDQ2PS    Y3, Y2
+	VMULPS       Y1, Y1, Y1
+	VDIVPS       Y2, Y1, Y1
+	VMINPS       Y1, Y0, Y0
+	ADDQ         $0x08, R9
+	CMPQ         R9, R10
+	JLT          vector
+	VEXTRACTI128 $0x01, Y0, X1
+	VMINPS       X1, X0, X0
+	VPSHUFD      $0x4e, X0, X1
+	VMINPS       X1, X0, X0
+	VPSHUFD      $0xb1, X0, X1
+	VMINPS       X1, X0, X0
+	VMOVD        X0, AX
+	VMOVD        AX, X0
+	MOVSS        X0, ret+88(FP)
+	VZEROUPPER
+	RET

@@ -26,14 +26,21 @@ const (
 	ricc = "RICC-2010-2"
 )
 
-// open opens a file under $GRIDSCHED_DATA/traces, and skips the test if that variable is unset.
-func open(t testing.TB, name string) io.Reader {
+// dataPath names a file under $GRIDSCHED_DATA, and skips the test if that variable is unset.
+func dataPath(t testing.TB, parts ...string) string {
 	t.Helper()
 	root := os.Getenv("GRIDSCHED_DATA")
 	if root == "" {
 		t.Skip("GRIDSCHED_DATA is not set")
 	}
-	file, err := os.Open(filepath.Join(root, "traces", name))
+	return filepath.Join(root, filepath.Join(parts...))
+}
+
+func open(t testing.TB, trace string) io.Reader { return openFile(t, dataPath(t, "traces", trace)) }
+
+func openFile(t testing.TB, name string) io.Reader {
+	t.Helper()
+	file, err := os.Open(name)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,16 @@ import (
 // Workers is the number of workers that Round would use for tasks that each take about the given nanoseconds.
 func (r *Run) Workers(tasks int, nanoseconds int64) int { return r.tuning.Shards(tasks, nanoseconds) }
 
+// Tasks is how many tasks a round should have if it needs n. Under a time budget they keep every worker busy.
+func (r *Run) Tasks(n int) int {
+	const mostWorkers = 256
+	if r.budget.Time == 0 {
+		return n
+	}
+	cores := min(r.tuning.Cores(), mostWorkers)
+	return (n + cores - 1) / cores * cores
+}
+
 // Round calls do once for each task, spread over workers, and returns when all calls have.
 // No two calls with the same worker number overlap, so it can index scratch space.
 // For the answer to be reproducible, a task's result must not depend on its worker, and results must merge in task order.

@@ -57,7 +57,7 @@ type Result struct {
 	Stopped     Reason
 }
 
-// Run is one search in progress. Only the goroutine that began it may call its methods.
+// Run is one search in progress. Only the goroutine that began it may call its methods, but for Interrupted.
 type Run struct {
 	ctx      context.Context
 	tuning   cpu.Tuning
@@ -69,17 +69,43 @@ type Run struct {
 
 // Begin starts the clock. defaultIterations applies if the options set no budget.
 func Begin(ctx context.Context, options *Options, defaultIterations int64) Run {
-	budget := options.Budget
-	if budget == (Budget{}) {
-		budget.Iterations = defaultIterations
-	} else if budget.Iterations == 0 {
-		budget.Iterations = math.MaxInt64
+	run := Run{ctx: ctx, tuning: options.Tuning, progress: options.Progress, budget: options.Budget, began: time.Now()}
+	if run.budget.Iterations == 0 && run.budget.Time != 0 {
+		run.budget.Iterations = math.MaxInt64
 	}
-	return Run{ctx: ctx, tuning: options.Tuning, progress: options.Progress, budget: budget, began: time.Now()}
+	run.Default(defaultIterations)
+	return run
+}
+
+// Default sets the iterations of a run that has no budget yet, for a solver that must first look at its input.
+func (r *Run) Default(iterations int64) {
+	if r.budget == (Budget{}) {
+		r.budget.Iterations = iterations
+	}
+}
+
+// Iterations is the work done so far.
+func (r *Run) Iterations() int64 { return r.result.Iterations }
+
+// Forecast is how many iterations the whole budget allows, if each takes a worker the given nanoseconds.
+func (r *Run) Forecast(nanoseconds int64) int64 {
+	if r.budget.Time == 0 {
+		return r.budget.Iterations
+	}
+	return int64(min(float64(r.budget.Iterations), float64(r.budget.Time)*float64(r.tuning.Cores())/float64(nanoseconds), 1<<62))
 }
 
 // Left is the number of iterations that the budget still allows.
 func (r *Run) Left() int64 { return max(0, r.budget.Iterations-r.result.Iterations) }
+
+// Spent is the share of the budget that is gone, from 0 to 1.
+func (r *Run) Spent() float64 {
+	spent := float64(r.result.Iterations) / float64(max(1, r.budget.Iterations))
+	if r.budget.Time != 0 {
+		spent = max(spent, float64(time.Since(r.began))/float64(r.budget.Time))
+	}
+	return min(spent, 1)
+}
 
 // Spend counts work.
 func (r *Run) Spend(iterations int64) { r.result.Iterations += iterations }
@@ -139,3 +165,6 @@ func NewRandom(seed, task uint64) Random {
 
 // Below returns a number from 0 to n-1, for n below 2^32.
 func (r *Random) Below(n int) int { return int(r.source.Uint64() >> 32 * uint64(n) >> 32) }
+
+// Bits returns 64 random bits.
+func (r *Random) Bits() uint64 { return r.source.Uint64() }

@@ -12,14 +12,7 @@ func cost() {
 	routine("costAVX2", "func(starts []int32, ages, weights []float32, curve *struct{ Now int32; Pace, Tail float32 }) int64")
 	starts, ages, weights := loadArray("starts"), loadArray("ages"), loadArray("weights")
 	n, curve := Load(Param("starts").Len(), GP64()), Dereference(Param("curve"))
-	field := func(name string) reg.VecVirtual {
-		address, err := curve.Field(name).Resolve()
-		if err != nil {
-			panic(err)
-		}
-		return broadcast(address.Addr)
-	}
-	now, pace, tail := field("Now"), field("Pace"), field("Tail")
+	now, pace, tail := spread(curve.Field("Now")), spread(curve.Field("Pace")), spread(curve.Field("Tail"))
 
 	Comment("Adding 2^52 to a smaller float64 leaves its nearest integer in the low bits.")
 	bits, magic, limit, total := GP64(), YMM(), GP32(), YMM()

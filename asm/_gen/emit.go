@@ -2,6 +2,7 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/gotypes"
 	. "github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -117,4 +118,45 @@ func choose(mask, yes, no reg.VecVirtual) reg.VecVirtual {
 	v := YMM()
 	VPBLENDVB(mask, yes, no, v)
 	return v
+}
+
+// reduce folds the lanes of v into one value.
+func reduce(instruction func(...Op), v reg.VecVirtual) reg.Register {
+	other, result := XMM(), GP32()
+	VEXTRACTI128(U8(1), v, other)
+	instruction(other, v.AsX(), v.AsX())
+	for _, shuffle := range []U8{0b01_00_11_10, 0b10_11_00_01} {
+		VPSHUFD(shuffle, v.AsX(), other)
+		instruction(other, v.AsX(), v.AsX())
+	}
+	VMOVD(v.AsX(), result)
+	return result
+}
+
+// spread copies a 32-bit field to every lane.
+func spread(field gotypes.Component) reg.VecVirtual {
+	address, err := field.Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return broadcast(address.Addr)
+}
+
+func and(b, a Op) reg.VecVirtual {
+	v := YMM()
+	VPAND(b, a, v)
+	return v
+}
+
+func toFloat(v Op) reg.VecVirtual {
+	converted := YMM()
+	VCVTDQ2PS(v, converted)
+	return converted
+}
+
+// asFloat moves the bits of a float32 to where a result must be.
+func asFloat(bits reg.Register) reg.Register {
+	x := XMM()
+	VMOVD(bits, x)
+	return x
 }

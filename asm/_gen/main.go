@@ -12,5 +12,8 @@ func main() {
 	add()
 	bounds()
 	cost()
+	advance()
+	finish("finishAVX2", false)
+	finish("finishLiteralAVX2", true)
 	build.Generate()
 }

@@ -59,16 +59,3 @@ func bounds() {
 	})
 	leave(reduce(VPMINSD, least), reduce(VPMAXSD, most))
 }
-
-// reduce folds the lanes of v into one value.
-func reduce(instruction func(...Op), v reg.VecVirtual) reg.Register {
-	other, result := XMM(), GP32()
-	VEXTRACTI128(U8(1), v, other)
-	instruction(other, v.AsX(), v.AsX())
-	for _, shuffle := range []U8{0b01_00_11_10, 0b10_11_00_01} {
-		VPSHUFD(shuffle, v.AsX(), other)
-		instruction(other, v.AsX(), v.AsX())
-	}
-	VMOVD(v.AsX(), result)
-	return result
-}

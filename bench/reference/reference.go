@@ -1,5 +1,5 @@
-// Package reference replays a workload on one cluster of speed 1 in the plainest way: slices, loops and one goroutine.
-// It is the yardstick of the benchmarks, and the oracle that tests hold the fast policies equal to.
+// Package reference does what the solvers do in the plainest way: slices, loops and one goroutine. It is the yardstick
+// of the benchmarks, and the oracle that tests hold the fast code equal to. Its replays use one cluster of speed 1.
 package reference
 
 import (

@@ -47,6 +47,14 @@ func readFile(path string, read func(io.Reader) error) error {
 	return nil
 }
 
+// checkStreams is checkOutput for a command whose --out is not JSON.
+func (a *app) checkStreams(out string, inputs ...string) error {
+	if a.json && out == standardStream {
+		return usageError{errors.New("--json and --out both write to standard output; give --out a file")}
+	}
+	return checkOutput(out, inputs...)
+}
+
 // checkOutput fails before any work is done if path cannot be written or is one of the inputs.
 func checkOutput(path string, inputs ...string) error {
 	if path == "" || path == standardStream {

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -36,10 +35,7 @@ func (a *app) generate(ctx context.Context, options workload.Options, out string
 	if err := options.Validate(); err != nil {
 		return usageError{err}
 	}
-	if a.json && out == standardStream {
-		return usageError{errors.New("--json and the trace both write to standard output; give --out a file")}
-	}
-	if err := checkOutput(out); err != nil {
+	if err := a.checkStreams(out); err != nil {
 		return err
 	}
 	var problem *batch.Problem

@@ -1,4 +1,4 @@
-// Command gridsched replays batch workloads under scheduling policies and compares the results.
+// Command gridsched is the command line of the solvers: it parses, calls and prints.
 package main
 
 import (
@@ -45,7 +45,7 @@ func run() int {
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use: "gridsched", Short: "Plan batch queues, and replay workloads to compare scheduling policies",
+		Use: "gridsched", Short: "Plan batch queues and shops, and replay workloads to compare scheduling policies",
 		Example: "  gridsched generate | gridsched replay -",
 		Version: "(unknown)", SilenceErrors: true, SilenceUsage: true,
 	}
@@ -56,7 +56,7 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print one JSON object per result instead of a table")
 	a.tuning.register(flags)
 	a.profile.register(flags)
-	root.AddCommand(a.replayCommand(), a.planCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand())
+	root.AddCommand(a.replayCommand(), a.planCommand(), a.shopCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand())
 	return root
 }
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/swf"
+	"github.com/gridsched/gridsched/search"
 )
 
 // comparison is one policy's line of output.
@@ -43,7 +44,7 @@ func (a *app) printComparison(problem *batch.Problem, notes swf.Notes, rows []co
 		t.AppendRow(table.Row{
 			printable(row.Policy),
 			clock(int64(row.MeanWait + 0.5)), clock(row.P99Wait), clock(row.MaxWait), fmt.Sprintf("%.1f", row.MeanBoundedSlowdown),
-			fmt.Sprintf("%.1f%%", 100*row.Utilization), fmt.Sprintf("%.2f", row.Fairness), fmt.Sprintf("%.3f", row.Seconds),
+			percent(row.Utilization), fmt.Sprintf("%.2f", row.Fairness), fmt.Sprintf("%.3f", row.Seconds),
 		})
 	}
 	var captions []string
@@ -63,6 +64,40 @@ func (a *app) printComparison(problem *batch.Problem, notes swf.Notes, rows []co
 	_, err := fmt.Printf("%d jobs on %d processors; waits are hours:minutes:seconds\n%s\n", problem.Jobs.Len(), problem.Clusters.Procs(), t.Render())
 	return err
 }
+
+// report prints a result as JSON, or as the text that it gives.
+func report[Result *shopLine](a *app, result Result, text func() string) error {
+	if a.json {
+		return json.NewEncoder(os.Stdout).Encode(result)
+	}
+	_, err := fmt.Println(text())
+	return err
+}
+
+// effort is what a search took.
+type effort struct {
+	Iterations int64         `json:"iterations"`
+	Stopped    search.Reason `json:"stopped"`
+	Seconds    float64       `json:"seconds"`
+}
+
+func effortOf(r search.Result) effort { return effort{r.Iterations, r.Stopped, r.Elapsed.Seconds()} }
+
+func (e effort) String() string {
+	return fmt.Sprintf("took %d iterations and %.3f s", e.Iterations, e.Seconds)
+}
+
+// verdict compares a value with its lower bound.
+func verdict(value, bound float64, boundText string) string {
+	if value <= bound {
+		return "(optimal)"
+	}
+	return fmt.Sprintf("(none is below %s, a gap of %.3g%%)", boundText, 100*(value-bound)/value)
+}
+
+func short(value float64) string { return strconv.FormatFloat(value, 'g', 4, 64) }
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 func newTable() table.Writer {
 	t := table.NewWriter()

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"runtime/pprof"
@@ -53,11 +52,8 @@ func (r *replay) checkFlags() error {
 			names = append(names, name)
 		}
 	}
-	switch r.policies = names; {
-	case len(names) == 0:
+	if r.policies = names; len(names) == 0 {
 		return fmt.Errorf("--policy is empty; choose from %s", strings.Join(policy.Names(), ", "))
-	case r.json && r.out == standardStream:
-		return errors.New("--json and --out - both write to standard output; give --out a file")
 	}
 	return nil
 }
@@ -66,7 +62,7 @@ func (r *replay) run(ctx context.Context, path string) error {
 	if err := r.checkFlags(); err != nil {
 		return usageError{err}
 	}
-	if err := checkOutput(r.out, path, r.trace.clustersPath, r.trace.sinfoPath, r.trace.outagesPath); err != nil {
+	if err := r.checkStreams(r.out, path, r.trace.clustersPath, r.trace.sinfoPath, r.trace.outagesPath); err != nil {
 		return err
 	}
 	problem, notes, err := r.trace.read(ctx, path)

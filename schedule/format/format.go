@@ -77,3 +77,20 @@ func EachLine(r io.Reader, visit func(number int, line []byte) error) (int, erro
 	}
 	return n, nil
 }
+
+// MaxFile is the most text, in bytes, that ReadAll accepts.
+const MaxFile = 1 << 30
+
+// ReadAll returns the whole text, for formats that cannot be told from their first line.
+func ReadAll(r io.Reader) ([]byte, error) {
+	text, err := io.ReadAll(io.LimitReader(Text(r), MaxFile+1))
+	if err != nil {
+		err = fmt.Errorf("%w; check that the file is whole", err)
+	} else if len(text) > MaxFile {
+		err = fmt.Errorf("the file is longer than %d bytes; check that it is the right one", MaxFile)
+	}
+	if err != nil {
+		return nil, At(1+bytes.Count(text, []byte("\n")), err)
+	}
+	return text, nil
+}

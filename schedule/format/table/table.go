@@ -29,6 +29,8 @@ var ErrEmpty = errors.New("no row follows the header; add one")
 // Columns names the columns of a format, in lower case.
 type Columns struct {
 	Required, Optional []string
+	// Aliases maps other names of a column to the one above. A header that has both keeps them apart.
+	Aliases map[string]string
 	// FreeText, if set, means that a file separated by bars has no quoting, as Slurm writes it. The first of these
 	// columns that the file has may then hold bars, and line breaks.
 	FreeText []string
@@ -45,8 +47,12 @@ func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
 		return format.At(1+bytes.Count(top, []byte("\n")), err)
 	}
 	row := Row{}
-	header, err := row.findHeader(top, columns)
-	if err != nil {
+	header, missing := row.findHeader(top, columns)
+	if len(missing) > 0 {
+		remedy := cmp.Or(columns.Remedy, "start the table with the line "+strings.Join(slices.Concat(columns.Required, columns.Optional), ","))
+		return format.At(header.line, fmt.Errorf("no header names the column %s; %s", strings.Join(missing, " or "), remedy))
+	}
+	if err := row.checkNames(columns, header.line); err != nil {
 		return err
 	}
 	_, _ = in.Discard(header.bytes) // they were peeked
@@ -80,29 +86,43 @@ func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
 
 type position struct{ line, bytes int }
 
+// Matches is the largest number of the required columns that one line near the top of text names.
+// It tells the formats of a file apart.
+func (c Columns) Matches(text []byte) int {
+	_, missing := new(Row).findHeader(text[:min(len(text), headerWithin)], c)
+	return len(c.Required) - len(missing)
+}
+
 // findHeader takes the first line that names every required column under some separator, and returns its end.
-func (r *Row) findHeader(text []byte, columns Columns) (end position, err error) {
-	missing, nearest := columns.Required, 1
+// If there is none, it returns the nearest miss.
+func (r *Row) findHeader(text []byte, columns Columns) (nearest position, missing []string) {
+	nearest, missing = position{line: 1}, columns.Required
+	var end position
+	underscore := strings.NewReplacer(" ", "_", "-", "_")
 	for line := range bytes.Lines(text) {
 		end = position{end.line + 1, end.bytes + len(line)}
 		for _, separator := range separators {
 			names, _ := newReader(bytes.NewReader(line), separator).Read()
 			names = names[:trim(names)]
 			for i, name := range names {
-				names[i] = strings.NewReplacer(" ", "_", "-", "_").Replace(strings.ToLower(name))
+				names[i] = underscore.Replace(strings.ToLower(name))
+			}
+			for i, name := range names {
+				if proper, ok := columns.Aliases[name]; ok && !slices.Contains(names, proper) {
+					names[i] = proper
+				}
 			}
 			absent := slices.DeleteFunc(slices.Clone(columns.Required), func(name string) bool { return slices.Contains(names, name) })
 			if len(absent) == 0 {
 				r.separator, r.names = separator, names
-				return end, r.checkNames(columns, end.line)
+				return end, nil
 			}
 			if len(absent) < len(missing) {
-				missing, nearest = absent, end.line
+				nearest, missing = end, absent
 			}
 		}
 	}
-	remedy := cmp.Or(columns.Remedy, "start the table with the line "+strings.Join(slices.Concat(columns.Required, columns.Optional), ","))
-	return end, format.At(nearest, fmt.Errorf("no header names the column %s; %s", strings.Join(missing, " or "), remedy))
+	return nearest, missing
 }
 
 func (r *Row) checkNames(columns Columns, line int) error {

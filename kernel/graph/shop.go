@@ -1,0 +1,175 @@
+// Package graph evaluates shop schedules. It owns the disjunctive graph, with heads, tails and a topological order in
+// flat arrays, the moves on it with their estimates, and the lower bounds that need no search.
+package graph
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gridsched/gridsched/schedule/shop"
+)
+
+// Shop is a problem as the searches see it. Operations that can take no time are left out, each instance of a resource
+// that can be of use is a machine, and times are divided by their greatest common divisor. It is only read.
+type Shop struct {
+	Objective shop.Objective
+	Unit      int64 // of the problem's time
+	Typical   int64 // the mean of Least, rounded up
+	Flexible  bool  // some operation has more than one machine
+
+	// For each job.
+	First                []int32 // its operations are First[j] to First[j+1]-1
+	Release, Due, Weight []int64
+	// For each operation.
+	Job    []int32
+	Origin []int32 // its number in the problem
+	Least  []int64 // its shortest duration
+	Rest   []int64 // the sum of Least over the later operations of its job
+	// Resource r has the machines FirstMachine[r] to FirstMachine[r+1]-1.
+	FirstMachine []int32
+	Resource     []int32 // of each machine
+
+	problem     *shop.Problem
+	choices     []Choice
+	firstChoice []int32
+	idleEnd     int64 // the latest release of a job without operations
+}
+
+// Choice lets an operation use any of the machines From to To-1, which are those of one resource.
+type Choice struct {
+	Duration int64
+	From, To int32
+}
+
+// Solution fixes a schedule: each operation starts as early as its job and those before it on its machine allow.
+type Solution struct {
+	Order   []int32 // all operations, each after its predecessors in its job and on its machine
+	Machine []int32 // of each operation
+	Cost    int64
+}
+
+// NewShop validates p and prepares it.
+func NewShop(p *shop.Problem, objective shop.Objective) (*Shop, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	if err := p.Supports(objective); err != nil {
+		return nil, err
+	}
+	s := &Shop{Objective: objective, problem: p, Weight: p.Jobs.Weight, First: []int32{0}}
+	for j := range int32(p.Jobs.Len()) {
+		for op := p.Jobs.First[j]; op < p.Jobs.First[j+1]; op++ {
+			if slices.Min(p.Durations(op)) > 0 {
+				s.Job, s.Origin = append(s.Job, j), append(s.Origin, op)
+			}
+		}
+		s.First = append(s.First, int32(len(s.Job)))
+	}
+	s.setMachines()
+	s.setTimes()
+	return s, nil
+}
+
+func (s *Shop) setMachines() {
+	p := s.problem
+	users := make([]int32, p.Resources.Len())
+	for _, op := range s.Origin {
+		for _, r := range p.Choices.Resource[p.Operations.First[op]:p.Operations.First[op+1]] {
+			users[r]++
+		}
+	}
+	s.FirstMachine, s.firstChoice = []int32{0}, []int32{0}
+	for r, instances := range p.Resources.Instances {
+		for range min(instances, users[r], int32(s.Jobs())) {
+			s.Resource = append(s.Resource, int32(r))
+		}
+		s.FirstMachine = append(s.FirstMachine, int32(len(s.Resource)))
+	}
+	for _, op := range s.Origin {
+		for c := p.Operations.First[op]; c < p.Operations.First[op+1]; c++ {
+			r := p.Choices.Resource[c]
+			s.choices = append(s.choices, Choice{p.Choices.Duration[c], s.FirstMachine[r], s.FirstMachine[r+1]})
+			s.Flexible = s.Flexible || c > p.Operations.First[op] || s.FirstMachine[r+1] > s.FirstMachine[r]+1
+		}
+		s.firstChoice = append(s.firstChoice, int32(len(s.choices)))
+	}
+}
+
+func (s *Shop) setTimes() {
+	s.Release, s.Due = slices.Clone(s.problem.Jobs.Release), make([]int64, s.Jobs())
+	if s.Objective == shop.Tardiness {
+		copy(s.Due, s.problem.Jobs.Due)
+	}
+	eachTime := func(visit func(time *int64)) {
+		for j := range s.Release {
+			if visit(&s.Release[j]); s.Due[j] != shop.NoDue {
+				visit(&s.Due[j])
+			}
+		}
+		for c := range s.choices {
+			visit(&s.choices[c].Duration)
+		}
+	}
+	eachTime(func(time *int64) {
+		for rest := *time; rest != 0 && s.Unit != 1; {
+			s.Unit, rest = rest, s.Unit%rest
+		}
+	})
+	if s.Unit = max(s.Unit, 1); s.Unit > 1 {
+		eachTime(func(time *int64) { *time /= s.Unit })
+	}
+	s.Least, s.Rest = make([]int64, s.Len()), make([]int64, s.Len())
+	for j := range s.Release {
+		var rest int64
+		for op := s.First[j+1] - 1; op >= s.First[j]; op-- {
+			s.Least[op] = slices.MinFunc(s.Choices(op), func(a, b Choice) int { return cmp.Compare(a.Duration, b.Duration) }).Duration
+			s.Rest[op], rest = rest, rest+s.Least[op]
+		}
+		if s.Typical += rest; rest == 0 {
+			s.idleEnd = max(s.idleEnd, s.Release[j])
+		}
+	}
+	s.Typical = ceilDiv(s.Typical, int64(max(1, s.Len())))
+}
+
+// Len is the number of operations.
+func (s *Shop) Len() int { return len(s.Job) }
+
+// Jobs is the number of jobs.
+func (s *Shop) Jobs() int { return len(s.First) - 1 }
+
+// Machines is the number of machines.
+func (s *Shop) Machines() int { return len(s.Resource) }
+
+// Choices returns the ways to do op.
+func (s *Shop) Choices(op int32) []Choice { return s.choices[s.firstChoice[op]:s.firstChoice[op+1]] }
+
+// Duration is the time that op takes on one of its machines.
+func (s *Shop) Duration(op, machine int32) int64 {
+	for _, c := range s.Choices(op) {
+		if c.From <= machine && machine < c.To {
+			return c.Duration
+		}
+	}
+	return math.MaxInt64
+}
+
+// Horizon is a time by which every solution has ended.
+func (s *Shop) Horizon() int64 { return s.problem.Horizon() / s.Unit }
+
+// JobCost is what job j adds to a weighted objective by ending at the given time.
+func (s *Shop) JobCost(j int, end int64) int64 { return s.Weight[j] * max(0, end-s.Due[j]) }
+
+// Cost is the objective's value when the jobs end at the given times.
+func (s *Shop) Cost(ends []int64) (cost int64) {
+	if s.Objective == shop.Makespan {
+		return slices.Max(ends)
+	}
+	for j, end := range ends {
+		cost += s.JobCost(j, end)
+	}
+	return cost
+}
+
+func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }

@@ -1,0 +1,203 @@
+package shopfile
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gridsched/gridsched/schedule/format"
+	"github.com/gridsched/gridsched/schedule/format/table"
+	"github.com/gridsched/gridsched/schedule/shop"
+)
+
+func aliases() map[string]string {
+	return map[string]string{
+		"job": "process", "machine": "resource", "processing_time": "duration", "operation": "stage", "step": "stage",
+		"release_time": "release", "release_date": "release", "due_date": "due", "due_time": "due",
+	}
+}
+
+// stageColumns is the table with a row for each stage, or for each choice of one.
+func stageColumns() table.Columns {
+	return table.Columns{
+		Required: []string{"process", "resource", "duration"},
+		Optional: []string{"stage", "instances", "release", "due", "weight"}, Aliases: aliases(),
+	}
+}
+
+// routeColumns is the table with a row for each job, in which two cells are lists.
+func routeColumns() table.Columns {
+	return table.Columns{
+		Required: []string{"process", "resources_required", "resource_access_time"},
+		Optional: []string{"release", "due", "weight"}, Aliases: aliases(),
+	}
+}
+
+func readStages(r io.Reader) (*shop.Problem, error) {
+	d := newDraft()
+	return d.read(r, stageColumns(), func(row *table.Row, job *draftJob) error {
+		c := draftChoice{line: row.Line, resource: row.Text("resource"), duration: row.Int("duration")}
+		if row.Has("stage") {
+			c.stage = row.Text("stage")
+		}
+		if len(job.choices) > 0 && (job.choices[0].stage == "") != (c.stage == "") {
+			return fmt.Errorf("only some rows of process %.40q have a stage; give one on each", job.name)
+		}
+		return d.add(job, c).take(row, "instances", c.resource)
+	})
+}
+
+func readRoutes(r io.Reader) (*shop.Problem, error) {
+	d := newDraft()
+	return d.read(r, routeColumns(), func(row *table.Row, job *draftJob) error {
+		resources, durations := list(row.Text("resources_required")), list(row.Text("resource_access_time"))
+		if len(job.choices) > 0 {
+			return fmt.Errorf("process %.40q has an earlier row; give each its own name", job.name)
+		}
+		if len(resources) != len(durations) {
+			return fmt.Errorf("the row has %d resources and %d times; give one time for each", len(resources), len(durations))
+		}
+		for i, resource := range resources {
+			duration, err := whole(durations[i])
+			if err != nil {
+				return err
+			}
+			d.add(job, draftChoice{line: row.Line, resource: resource, duration: duration})
+		}
+		return nil
+	})
+}
+
+func list(cell string) (items []string) {
+	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return r == ',' || r == ';' }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+// draft gathers the rows of a table, which may come in any order.
+type draft struct {
+	jobs      []*draftJob
+	byName    map[string]*draftJob
+	resources []string
+	instances map[string]*setting
+}
+
+type draftJob struct {
+	name                 string
+	release, due, weight setting
+	choices              []draftChoice
+}
+
+type draftChoice struct {
+	line            int
+	stage, resource string
+	duration        int64
+	place           int // of the stage in its job
+}
+
+// setting is a value that any of several rows may give.
+type setting struct {
+	line  int // 0 until it is given
+	value int64
+}
+
+func newDraft() *draft {
+	return &draft{byName: map[string]*draftJob{}, instances: map[string]*setting{}}
+}
+
+func (s *setting) take(row *table.Row, column, owner string) error {
+	if !row.Has(column) {
+		return nil
+	}
+	value := row.Int(column)
+	if s.line == 0 {
+		*s = setting{row.Line, value}
+	} else if value != s.value {
+		return fmt.Errorf("%s of %.40q is %d here and %d on line %d; give one value", column, owner, value, s.value, s.line)
+	}
+	return nil
+}
+
+func (d *draft) read(r io.Reader, columns table.Columns, visit func(*table.Row, *draftJob) error) (*shop.Problem, error) {
+	if err := table.Read(r, columns, func(row *table.Row) error {
+		name := row.Text("process")
+		job := d.byName[name]
+		if job == nil {
+			job = &draftJob{name: name}
+			d.jobs, d.byName[name] = append(d.jobs, job), job
+		}
+		return cmp.Or(job.release.take(row, "release", name), job.due.take(row, "due", name), job.weight.take(row, "weight", name), visit(row, job))
+	}); err != nil {
+		return nil, err
+	}
+	return d.build()
+}
+
+// add returns the number of instances of the choice's resource.
+func (d *draft) add(job *draftJob, c draftChoice) *setting {
+	job.choices = append(job.choices, c)
+	if d.instances[c.resource] == nil {
+		d.resources, d.instances[c.resource] = append(d.resources, c.resource), &setting{value: 1}
+	}
+	return d.instances[c.resource]
+}
+
+func (d *draft) build() (*shop.Problem, error) {
+	var b shop.Builder
+	var err error
+	from := func(line int, b *shop.Builder) {
+		if err == nil && b.Err() != nil {
+			err = format.At(max(1, line), b.Err())
+		}
+	}
+	for _, name := range d.resources {
+		from(d.instances[name].line, b.Resource(name, int(d.instances[name].value)))
+	}
+	for _, job := range d.jobs {
+		b.Job(job.name)
+		set := func(s setting, to func(int64) *shop.Builder) {
+			if s.line > 0 {
+				from(s.line, to(s.value))
+			}
+		}
+		set(job.release, b.Release)
+		set(job.due, b.Due)
+		set(job.weight, b.Weight)
+		job.sortStages()
+		for i, c := range job.choices {
+			if i > 0 && c.place == job.choices[i-1].place {
+				from(c.line, b.Or(c.resource, c.duration))
+			} else {
+				from(c.line, b.Stage(c.resource, c.duration).Named(c.stage))
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.Build()
+}
+
+// sortStages orders stages by number if all have one, and otherwise by their first row.
+func (j *draftJob) sortStages() {
+	numbered := true
+	for i := range j.choices {
+		number, err := strconv.ParseUint(j.choices[i].stage, 10, 31)
+		j.choices[i].place, numbered = int(number), numbered && err == nil
+	}
+	firstRow := map[string]int{}
+	for i := 0; !numbered && i < len(j.choices); i++ {
+		c := &j.choices[i]
+		if _, seen := firstRow[c.stage]; !seen || c.stage == "" {
+			firstRow[c.stage] = i
+		}
+		c.place = firstRow[c.stage]
+	}
+	slices.SortStableFunc(j.choices, func(a, b draftChoice) int { return cmp.Compare(a.place, b.place) })
+}

@@ -1,0 +1,39 @@
+// Package shopfile reads shops in the benchmark formats and as tables with names, and reads and writes their schedules.
+// A fault in the text is a *format.Error.
+package shopfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/gridsched/gridsched/schedule/format"
+	"github.com/gridsched/gridsched/schedule/shop"
+)
+
+// Options steer Read. The zero value reads any file of one shop.
+type Options struct {
+	// Instance picks one shop from a file of many, by its name or its place from 1.
+	Instance string
+	// Flexible rules out the reading of numeric rows as plain pairs. The extension .fjs implies it.
+	Flexible bool
+}
+
+// Read tells the format from the content.
+func Read(r io.Reader, options Options) (*shop.Problem, error) {
+	text, err := format.ReadAll(r)
+	if err != nil {
+		return nil, err
+	}
+	const enough = 2 // of the three columns, to take the file for a table
+	stages, routes := stageColumns().Matches(text), routeColumns().Matches(text)
+	switch {
+	case max(stages, routes) < enough:
+		return readNumeric(text, options)
+	case options.Instance != "":
+		return nil, errors.New("a table holds one shop; leave out --instance")
+	case routes > stages:
+		return readRoutes(bytes.NewReader(text))
+	}
+	return readStages(bytes.NewReader(text))
+}

@@ -1,0 +1,91 @@
+package dispatch
+
+import (
+	"github.com/gridsched/gridsched/kernel/graph"
+	"github.com/gridsched/gridsched/schedule/shop"
+	"github.com/gridsched/gridsched/search"
+)
+
+// Rule is a named priority.
+type Rule struct {
+	Name     string
+	Priority Priority
+	// Thrift is how much the choice of a resource prefers a short duration to an early end. 0 weighs only the end.
+	Thrift int64
+}
+
+// Rules lists the rules that suit a shop and its objective, the likeliest to win first.
+func Rules(s *graph.Shop) []Rule {
+	rule := func(name string, priority Priority) Rule { return Rule{Name: name, Priority: priority} }
+	var rules []Rule
+	switch wspt, wlwkr := rule("wspt", shortestWeighted), rule("wlwkr", leastWeightedWork); s.Objective {
+	case shop.Completion:
+		rules = []Rule{wlwkr, wspt}
+	case shop.Tardiness:
+		rules = []Rule{rule("wmdd", modifiedDue), rule("edd", earliestDue), wspt, wlwkr}
+	default:
+		rules = []Rule{
+			rule("mwkr", mostWorkAfter), rule("johnson", lightFirstHalf), rule("mopr", mostOperations), rule("spt", shortest),
+		}
+	}
+	if s.Flexible {
+		for _, r := range rules {
+			rules = append(rules, Rule{r.Name + "-thrifty", r.Priority, thrifty})
+		}
+	}
+	return rules
+}
+
+// Noisy returns the rule with noise in its priorities.
+func (rule Rule) Noisy(random *search.Random) Rule {
+	const steps = 1 << 10
+	noisy := rule
+	noisy.Priority = func(f *Floor, op int32, ready int64) float64 {
+		rank, noise := rule.Priority(f, op, ready), float64(random.Below(steps))/steps
+		if f.Objective != shop.Makespan { // these ranks are ratios
+			return rank * (1 + noise)
+		}
+		return rank + float64(2*noise*float64(f.Typical))
+	}
+	return noisy
+}
+
+// thrifty accepts an end that is later by this many times the work that it saves. It wins in busy flexible shops.
+const thrifty = 16
+
+func firstIn(_ *Floor, _ int32, ready int64) float64 { return float64(ready) }
+
+func shortest(f *Floor, op int32, _ int64) float64 { return float64(f.route[op].Duration) }
+
+func mostWorkAfter(f *Floor, op int32, _ int64) float64 { return float64(-f.Rest[op]) }
+
+func mostOperations(f *Floor, op int32, _ int64) float64 {
+	return float64(int64(op-f.First[f.Job[op]+1]) * f.Typical)
+}
+
+// lightFirstHalf is Johnson's idea on the two halves of a job, mixed with the shortest duration. It suits shops in which
+// jobs flow the same way.
+func lightFirstHalf(f *Floor, op int32, _ int64) float64 {
+	first, end := f.First[f.Job[op]], f.First[f.Job[op]+1]
+	work, secondHalf := f.Least[first]+f.Rest[first], f.Rest[(first+end-1)/2]
+	return float64((work-2*secondHalf)/2 + f.route[op].Duration)
+}
+
+func earliestDue(f *Floor, op int32, _ int64) float64 { return float64(f.Due[f.Job[op]]) }
+
+func shortestWeighted(f *Floor, op int32, _ int64) float64 {
+	return f.perWeight(op, f.route[op].Duration)
+}
+
+func leastWeightedWork(f *Floor, op int32, _ int64) float64 {
+	return f.perWeight(op, f.route[op].Duration+f.Rest[op])
+}
+
+// modifiedDue is the time to the due date or, for a job that can no longer make it, its work left.
+func modifiedDue(f *Floor, op int32, ready int64) float64 {
+	return f.perWeight(op, max(f.route[op].Duration+f.Rest[op], f.Due[f.Job[op]]-ready))
+}
+
+func (f *Floor) perWeight(op int32, time int64) float64 {
+	return float64(time) / float64(f.Weight[f.Job[op]])
+}

@@ -1,0 +1,57 @@
+package sequencer
+
+import (
+	"time"
+
+	"github.com/gridsched/gridsched/kernel/graph"
+	"github.com/gridsched/gridsched/schedule/shop"
+	"github.com/gridsched/gridsched/search/exact"
+)
+
+// Sizes, in operations, at which the method changes.
+const (
+	provable    = 100 // a proof is likely, and gets most of the budget
+	worthATry   = 300 // a proof is possible
+	worthSlices = 3000
+)
+
+// pace guesses what the steps of a search will cost. It reads no clock, so it sizes a search the same way everywhere.
+type pace struct {
+	ops        int64
+	move, node int64   // nanoseconds
+	proofShare float64 // of the time
+	exact      bool
+	sliced     bool
+}
+
+func newPace(s *graph.Shop, proof bool) pace {
+	p := pace{ops: int64(s.Len()), node: 1 + exact.NodeTime(s), exact: proof}
+	size := p.ops
+	if p.sliced = p.ops > worthSlices && s.Objective == shop.Makespan; p.sliced {
+		size = max(smallestSlice, p.ops/mostSlices)
+	}
+	switch p.move = 500 + 4*size; {
+	case s.Objective != shop.Makespan:
+		p.move = samples * (100 + 2*size)
+	case s.Flexible:
+		p.move *= 3
+	}
+	switch {
+	case !exact.Suits(s):
+	case proof || p.ops <= provable && s.Objective == shop.Makespan:
+		p.proofShare = 0.8
+	case p.ops <= worthATry:
+		p.proofShare = 0.15
+	}
+	return p
+}
+
+// defaultIterations is a few seconds' work for one core, or minutes' for a proof. A small shop gets less.
+func (p *pace) defaultIterations() int64 {
+	const mostForEach = 10_000 // operation
+	perNanosecond := float64(p.proofShare/float64(p.node)) + float64((1-p.proofShare)/float64(p.move))
+	if p.exact {
+		return 1 + int64(perNanosecond*float64(2*time.Minute))
+	}
+	return 1 + min(mostForEach*p.ops, int64(perNanosecond*float64(6*time.Second)))
+}

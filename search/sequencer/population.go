@@ -1,0 +1,148 @@
+package sequencer
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gridsched/gridsched/kernel/graph"
+	"github.com/gridsched/gridsched/schedule/shop"
+	"github.com/gridsched/gridsched/search/dispatch"
+)
+
+// population breeds solutions by path relinking and tabu search. Its members must stay apart by a distance that
+// shrinks to nothing as the budget is spent, so it explores first and converges last.
+type population struct {
+	*solver
+	rules   []dispatch.Rule
+	starts  []graph.Solution // of each rule, and then any that was given; nil once they have been tried
+	rule    dispatch.Rule    // the one that did best
+	members []member         // the best first
+	size    int
+	walk    int64 // moves for each child; it grows to full, so that easy shops end early
+	full    int64
+	spread  float64 // the mean distance between the founders
+}
+
+// The population grows as the cube root of the budget, and its generations with it. On 20x15 to 50x15 shops at 3 s,
+// quality changed by less than its noise when any of these was halved or doubled.
+const (
+	movesPerCube  = 5   // moves for each operation, over the cube of the size
+	firstDistance = 0.3 // that members must keep, as a share of the spread
+	// Generations for each member. Flexible shops need longer walks, and weighted objectives gain more from relinking.
+	generations, flexibleGenerations, weightedGenerations = 5, 3, 15
+)
+
+// member is a solution, and the index of each operation on its machine.
+type member struct {
+	graph.Solution
+	index []int32
+}
+
+func (s *solver) newPopulation(rules []dispatch.Rule, starts []graph.Solution) *population {
+	moves := float64(s.run.Forecast(s.pace.move)) * (1 - s.pace.proofShare)
+	size := 4
+	for size < 64 && float64(size*size*size*movesPerCube) < moves/float64(s.Len()) {
+		size += 2
+	}
+	size = s.run.Tasks(size)
+	each := generations
+	if s.Objective != shop.Makespan {
+		each = weightedGenerations
+	} else if s.Flexible {
+		each = flexibleGenerations
+	}
+	full := max(100, int64(moves/float64(size*size*each)))
+	return &population{solver: s, rules: rules, starts: starts, size: size, full: full, walk: min(full, 5*int64(s.Len()))}
+}
+
+func (p *population) generation() {
+	switch {
+	case p.starts != nil:
+		p.tryRules()
+	case p.spread == 0:
+		p.found()
+	default:
+		children := p.breed(p.size, func(w *walker, _ int) {
+			a := min(w.random.Below(len(p.members)), w.random.Below(len(p.members)))
+			b := (a + 1 + w.random.Below(max(1, len(p.members)-1))) % len(p.members)
+			w.relink(&p.members[a], &p.members[b])
+		})
+		p.survive(children)
+	}
+	p.walk = min(2*p.walk, p.full)
+}
+
+// tryRules judges the rules by a short search from each, which tells more than their own costs do.
+func (p *population) tryRules() {
+	tried := p.breed(len(p.starts), func(w *walker, task int) { w.Load(p.starts[task]) })
+	if len(tried) == len(p.starts) {
+		byCost := func(a, b member) int { return cmp.Compare(a.Cost, b.Cost) }
+		best := slices.MinFunc(tried[:len(p.rules)], byCost)
+		p.rule = p.rules[slices.IndexFunc(tried, func(m member) bool { return m.Cost == best.Cost })]
+		p.members = append([]member{best}, tried[len(p.rules):]...)
+	}
+	p.starts = nil
+}
+
+// found fills the population from the best rule, with noise in its priorities.
+func (p *population) found() {
+	founders := p.breed(p.size, func(w *walker, _ int) { w.Load(p.rule.Noisy(&w.random).Solve(p.Shop)) })
+	p.spread = 1
+	for i := range founders {
+		p.spread += float64(distance(&founders[i], &founders[(i+1)%len(founders)])) / float64(len(founders))
+	}
+	p.survive(founders)
+}
+
+// breed improves the solutions that begin loads. It returns fewer only if the search is interrupted.
+func (p *population) breed(n int, begin func(w *walker, task int)) []member {
+	children := make([]member, n)
+	p.round(n, func(w *walker, task int, limit int64) int64 {
+		begin(w, task)
+		made := w.walk(min(limit, p.walk))
+		w.Load(w.best)
+		child := member{w.Solution(), make([]int32, w.Len())}
+		for op := range child.index {
+			_, child.index[op] = w.Place(int32(op))
+		}
+		children[task] = child
+		return made
+	})
+	children = slices.DeleteFunc(children, func(m member) bool { return m.Order == nil })
+	for _, child := range children {
+		p.offer(child.Solution)
+	}
+	return children
+}
+
+// survive keeps the best candidate that is far enough from all kept so far, again and again, or else the farthest.
+func (p *population) survive(children []member) {
+	candidates := append(children, p.members...)
+	slices.SortStableFunc(candidates, func(a, b member) int { return cmp.Compare(a.Cost, b.Cost) })
+	farEnough := max(1, int64(p.spread*firstDistance*(1-p.run.Spent())))
+	nearest := slices.Repeat([]int64{farEnough}, len(candidates))
+	p.members = nil
+	for len(p.members) < min(p.size, len(candidates)) && !p.run.Interrupted() {
+		kept := slices.Index(nearest, slices.Max(nearest))
+		p.members, nearest[kept] = append(p.members, candidates[kept]), math.MinInt64
+		for i := range candidates {
+			if nearest[i] > 0 {
+				nearest[i] = min(nearest[i], distance(&candidates[kept], &candidates[i]))
+			}
+		}
+	}
+}
+
+// distance sums how far each operation is from its place in the other solution.
+func distance(a, b *member) (d int64) {
+	const elsewhere = 4 // what another machine counts for
+	for op, index := range a.index {
+		if a.Machine[op] != b.Machine[op] {
+			d += elsewhere
+		} else {
+			d += int64(max(index-b.index[op], b.index[op]-index))
+		}
+	}
+	return d
+}

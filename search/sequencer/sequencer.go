@@ -1,0 +1,142 @@
+// Package sequencer solves shops: dispatching rules give a start, parallel tabu search with path relinking improves it,
+// and branch and bound proves it optimal where that is within reach.
+package sequencer
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gridsched/gridsched/kernel/graph"
+	"github.com/gridsched/gridsched/schedule/shop"
+	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/search/dispatch"
+)
+
+// Options steer Solve. The zero value minimises the makespan within a budget that suits the shop.
+type Options struct {
+	Search    search.Options // an iteration is a tabu move or a node of the tree
+	Objective shop.Objective
+	// Exact gives most of the budget to the proof, whatever the size of the shop.
+	Exact bool
+	// Start, if set, must pass shop.Check. The answer is no worse.
+	Start *shop.Schedule
+}
+
+// Result is a schedule, and what is known about it.
+type Result struct {
+	search.Result
+	shop.Answer
+	// TooLargeToProve says that Exact was set but had to be ignored, as the shop is past exact.MaxPairs.
+	TooLargeToProve bool
+}
+
+// solver is one call of Solve.
+type solver struct {
+	*graph.Shop
+	run     search.Run
+	seed    uint64
+	tasks   uint64 // how many have been seeded
+	walkers []*walker
+	pace    pace
+
+	best  graph.Solution
+	bound int64
+}
+
+// Solve returns the best schedule that it finds. It stops early once that is proven optimal. When the context is done
+// it returns what it has, and no error.
+func Solve(ctx context.Context, p *shop.Problem, options Options) (Result, error) {
+	run := search.Begin(ctx, &options.Search, 0)
+	prepared, err := graph.NewShop(p, options.Objective)
+	if err != nil {
+		return Result{}, err
+	}
+	s := &solver{Shop: prepared, run: run, seed: options.Search.Seed, pace: newPace(prepared, options.Exact)}
+	s.run.Default(s.pace.defaultIterations())
+	var given []graph.Solution
+	if options.Start != nil {
+		start, err := s.Solution(options.Start)
+		if err != nil {
+			return Result{}, fmt.Errorf("the starting schedule is invalid: %w", err)
+		}
+		given = append(given, start)
+	}
+	s.search(given)
+	answer := s.Answer(s.best, s.bound)
+	return Result{s.run.End(), answer, options.Exact && s.pace.proofShare == 0 && !answer.Optimal()}, nil
+}
+
+func (s *solver) search(given []graph.Solution) {
+	rules := dispatch.Rules(s.Shop)
+	starts := s.dispatch(rules, given)
+	if s.done() {
+		return
+	}
+	improve := s.newSlicer().improve
+	if !s.pace.sliced {
+		improve = s.newPopulation(rules, starts).generation
+	}
+	proof := proof{solver: s}
+	for !s.done() {
+		if proof.isDue() {
+			proof.round()
+		} else {
+			improve()
+		}
+	}
+}
+
+// dispatch finds the bound, and a solution by each rule for which there is time. It returns them, and then those given.
+func (s *solver) dispatch(rules []dispatch.Rule, given []graph.Solution) []graph.Solution {
+	const nanosecondsEach = 200 // for an operation
+	starts, tasks := append(make([]graph.Solution, len(rules)), given...), 1+len(rules)
+	s.run.Round(s.run.Workers(tasks, int64(s.Len())*nanosecondsEach), tasks, func(_, task int) {
+		if task == 0 {
+			s.bound = s.Bound()
+		} else if task == 1 || !s.run.Interrupted() {
+			starts[task-1] = rules[task-1].Solve(s.Shop)
+		}
+	})
+	s.best = starts[0]
+	for _, start := range starts {
+		if start.Order != nil && start.Cost <= s.best.Cost {
+			s.best = start
+		}
+	}
+	s.run.Start(float64(s.best.Cost * s.Unit))
+	return starts
+}
+
+func (s *solver) done() bool { return s.best.Cost <= s.bound || s.run.Stopped() }
+
+func (s *solver) offer(solution graph.Solution) {
+	if solution.Cost < s.best.Cost {
+		s.best = solution
+		s.run.Improve(float64(solution.Cost * s.Unit))
+	}
+}
+
+// round runs tasks that each get a seeded walker and a share of the iterations left, and return the moves that they made.
+func (s *solver) round(tasks int, do func(w *walker, task int, limit int64) int64) {
+	workers := s.run.Workers(tasks, s.pace.move*int64(s.Len()))
+	s.walkers = append(s.walkers, make([]*walker, max(0, workers-len(s.walkers)))...)
+	made, left := make([]int64, tasks), s.run.Left()
+	s.run.Round(workers, tasks, func(worker, task int) {
+		if s.run.Interrupted() {
+			return
+		}
+		if s.walkers[worker] == nil {
+			s.walkers[worker] = newWalker(s.Shop, &s.run)
+		}
+		w, limit := s.walkers[worker], left/int64(tasks)
+		if int64(task) < left%int64(tasks) {
+			limit++
+		}
+		w.random, w.bound = search.NewRandom(s.seed, s.tasks+uint64(task)), s.bound
+		made[task] = do(w, task, limit)
+	})
+	for _, moves := range made {
+		s.run.Spend(moves)
+	}
+	s.tasks += uint64(tasks)
+}

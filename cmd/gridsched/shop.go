@@ -137,7 +137,10 @@ func (s *shopRun) read(path string) (problem *shop.Problem, start *shop.Schedule
 }
 
 func (s *shopRun) solve(ctx context.Context, p *shop.Problem, start *shop.Schedule, line *shopLine) (*shop.Schedule, error) {
-	const afterwards = time.Microsecond // for each operation: a generous guess at checking and writing it
+	afterwards := 400 * time.Nanosecond // for each operation: a guess at checking it, and as much again for writing it
+	if s.out != "" {
+		afterwards *= 2
+	}
 	options := s.search.options(s.app, time.Duration(p.Operations.Len())*afterwards)
 	describe := func(result search.Result, answer shop.Answer) *shop.Schedule {
 		line.Method, line.Objective, line.effort = s.method, s.objective.String(), effortOf(result)

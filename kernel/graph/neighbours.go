@@ -40,6 +40,9 @@ func (g *Graph) walk(s side, op int32, luck uint64) {
 	g.path = path
 }
 
+// longestShift bounds the operations that a shift passes, so that long blocks do not make a move cost their square.
+const longestShift = 128
+
 // Shifts appends the N7 moves on a path: in each block of operations on one machine, any goes to either end, and
 // either end goes anywhere. Only moves that surely close no cycle are listed, each in constant time.
 func (g *Graph) Shifts(moves []Move, path []int32) []Move {
@@ -76,7 +79,7 @@ func (g *Graph) shiftsAtEnd(moves []Move, in, out side, first, n, step int32) []
 	firstReady, firstLeaves := in[in[first].job].reach, out[out[first].job].reach
 	var inner run // the operations after first, so far
 	op := first
-	for i := int32(1); i < n; i++ {
+	for i := int32(1); i < min(n, longestShift); i++ {
 		op = out[op].machine
 		takes, ready, leaves, exit := in[op].duration, in[in[op].job].reach, out[out[op].job].reach, out[out[op].machine].reach
 		if i > 1 && !mayPrecede(in, out, first, in[op].job) {

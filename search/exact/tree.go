@@ -15,6 +15,7 @@ const (
 	lanes = 16
 	// A round is short while lanes lack work, and long once all have some, because each begins by propagating afresh.
 	shortRound, longRound = 16, 512 // nodes of each lane
+	longestRound          = 20e6    // nanoseconds of each lane, unless a short round takes more
 )
 
 // MaxPairs is the most pairs of operations that may share a resource in a tree's shop. It keeps a node below a second.
@@ -110,7 +111,7 @@ func (t *Tree) Round(limit int64) (best graph.Solution, found bool, nodes int64)
 
 // share gives each idle lane the largest subtree of the lane that has most.
 func (t *Tree) share() {
-	t.nodes = min(2*t.nodes, longRound)
+	t.nodes = min(2*t.nodes, longRound, max(shortRound, longestRound/max(1, t.nodeTime)))
 	for idle := range t.open {
 		if len(t.open[idle]) > 0 {
 			continue

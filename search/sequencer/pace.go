@@ -10,9 +10,8 @@ import (
 
 // Sizes, in operations, at which the method changes.
 const (
-	provable    = 100 // a proof is likely, and gets most of the budget
-	worthATry   = 300 // a proof is possible
-	worthSlices = 3000
+	provable  = 100 // a proof is likely, and gets most of the budget
+	worthATry = 300 // a proof is possible
 )
 
 // pace guesses what the steps of a search will cost. It reads no clock, so it sizes a search the same way everywhere.
@@ -21,14 +20,13 @@ type pace struct {
 	move, node int64   // nanoseconds
 	proofShare float64 // of the time
 	exact      bool
-	sliced     bool
 }
 
 func newPace(s *graph.Shop, proof bool) pace {
 	p := pace{ops: int64(s.Len()), node: 1 + exact.NodeTime(s), exact: proof}
 	size := p.ops
-	if p.sliced = p.ops > worthSlices && s.Objective == shop.Makespan; p.sliced {
-		size = max(smallestSlice, p.ops/mostSlices)
+	if s.Objective == shop.Makespan {
+		size = min(size, countedSlice)
 	}
 	switch p.move = 500 + 4*size; {
 	case s.Objective != shop.Makespan:
@@ -38,8 +36,10 @@ func newPace(s *graph.Shop, proof bool) pace {
 	}
 	switch {
 	case !exact.Suits(s):
-	case proof || p.ops <= provable && s.Objective == shop.Makespan:
+	case proof && p.ops <= worthATry, p.ops <= provable && s.Objective == shop.Makespan:
 		p.proofShare = 0.8
+	case proof:
+		p.proofShare = 0.5
 	case p.ops <= worthATry:
 		p.proofShare = 0.15
 	}

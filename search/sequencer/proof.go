@@ -21,9 +21,10 @@ const (
 	probeStep   = 16                     // and aims one part in this many into the gap
 )
 
-// isDue reports whether the proof has had less than its share of the time.
+// isDue reports whether the proof can have another round within its share of the time.
 func (p *proof) isDue() bool {
-	proving, moving := float64(p.nodes*p.pace.node), float64((p.run.Iterations()-p.nodes)*p.pace.move)
+	const nextRound = 256 // nodes
+	proving, moving := float64((p.nodes+nextRound)*p.pace.node), float64((p.run.Iterations()-p.nodes)*p.pace.move)
 	return float64(proving*(1-p.pace.proofShare)) < float64(moving*p.pace.proofShare)
 }
 

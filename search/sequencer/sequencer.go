@@ -14,7 +14,7 @@ import (
 
 // Options steer Solve. The zero value minimises the makespan within a budget that suits the shop.
 type Options struct {
-	Search    search.Options // an iteration is a tabu move or a node of the tree
+	Search    search.Options // an iteration is a tabu move, or several in a very large shop, or a node of the tree
 	Objective shop.Objective
 	// Exact gives most of the budget to the proof, whatever the size of the shop.
 	Exact bool
@@ -73,7 +73,7 @@ func (s *solver) search(given []graph.Solution) {
 		return
 	}
 	improve := s.newSlicer().improve
-	if !s.pace.sliced {
+	if !s.suitsSlices() {
 		improve = s.newPopulation(rules, starts).generation
 	}
 	proof := proof{solver: s}
@@ -116,7 +116,7 @@ func (s *solver) offer(solution graph.Solution) {
 	}
 }
 
-// round runs tasks that each get a seeded walker and a share of the iterations left, and return the moves that they made.
+// round runs tasks that each get a seeded walker and a share of the iterations left, and return those that they used.
 func (s *solver) round(tasks int, do func(w *walker, task int, limit int64) int64) {
 	workers := s.run.Workers(tasks, s.pace.move*int64(s.Len()))
 	s.walkers = append(s.walkers, make([]*walker, max(0, workers-len(s.walkers)))...)

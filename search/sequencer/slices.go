@@ -5,13 +5,16 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/kernel/graph"
+	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/search"
 )
 
 const (
-	smallestSlice = 1200 // operations; half as many leave a large shop too little freedom
-	mostSlices    = 64   // each task loads the whole shop, so more would cost more than they save
-	sliceMoves    = 4000 // in a slice of the mean size; 1,500 and 10,000 both did worse
+	smallestSlice = 1200              // operations; half as many leave a large shop too little freedom
+	mostSlices    = 64                // each task loads the whole shop, so more would cost more than they save
+	countedSlice  = 2 * smallestSlice // a move counts one iteration for each so many operations in its slice
+	loadedPerMove = 200               // and loading so many counts one too
+	sliceMoves    = 4000              // in a slice of the mean size; 1,500 and 10,000 both did worse
 )
 
 // slicer improves a large shop. Each round cuts the schedule into slices of time, searches each while the others stand,
@@ -28,6 +31,12 @@ type slicer struct {
 type slice struct {
 	order, machine []int32
 	cost           int64
+}
+
+// suitsSlices reports whether the shop is too large for a population to converge within the budget.
+func (s *solver) suitsSlices() bool {
+	n := int64(s.Len())
+	return s.Objective == shop.Makespan && n > smallestSlice && (n > 2*countedSlice || s.run.Forecast(s.pace.move) < n*n)
 }
 
 func (s *solver) newSlicer() *slicer {
@@ -59,12 +68,13 @@ func (s *slicer) improve() {
 		lo, hi := cut(task%n), cut(task%n+1)
 		w.Load(s.current)
 		w.Focus(lo, hi)
-		made := w.walk(min(limit, sliceMoves*int64(size)/int64(hi-lo)))
+		weight := int64(max(1, (hi-lo)/countedSlice))
+		made := w.walk(min((limit+weight-1)/weight, sliceMoves*int64(size)/int64(hi-lo)))
 		results[task] = slice{order: slices.Clone(w.best.Order[lo:hi]), cost: w.best.Cost}
 		for _, op := range results[task].order {
 			results[task].machine = append(results[task].machine, w.best.Machine[op])
 		}
-		return made
+		return min(limit, made*weight+int64(s.Len()/loadedPerMove))
 	})
 	before := s.current.Cost
 	s.join(results, n, cut)

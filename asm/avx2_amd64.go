@@ -80,3 +80,9 @@ func finishLiteralAVX2(plays *struct {
 	Bias    float32
 	Literal bool
 }) float32
+
+//go:noescape
+func cheapestAVX2(keys []int64, times []float64, weights []float64, tags []int64, turn int)
+
+//go:noescape
+func extendAVX2(out []float32, scores []float32, points []float32, forms []float32, dims int, squares int)

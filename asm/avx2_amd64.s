@@ -1032,3 +1032,129 @@ vector:
 	MOVSS        X0, ret+88(FP)
 	VZEROUPPER
 	RET
+
+// func cheapestAVX2(keys []int64, times []float64, weights []float64, tags []int64, turn int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·cheapestAVX2(SB), NOSPLIT, $0-104
+	MOVQ         keys_base+0(FP), AX
+	MOVQ         times_base+24(FP), CX
+	MOVQ         weights_base+48(FP), DX
+	MOVQ         tags_base+72(FP), BX
+	MOVQ         keys_len+8(FP), SI
+	MOVQ         weights_len+56(FP), DI
+	MOVQ         turn+96(FP), R8
+	MOVQ         $0x7ffffffffff00000, R9
+	VMOVQ        R9, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x7ff0000000000000, R9
+	VMOVQ        R9, X1
+	VPBROADCASTQ X1, Y1
+	XORQ         R10, R10
+	LEAQ         -4(DI), R9
+
+row:
+	VPBROADCASTQ (AX), Y2
+	VMOVDQA      Y1, Y3
+	LEAQ         (BX)(R8*8), R11
+
+	// The last vector goes first, and may overlap the one before it.
+	VMOVDQU (CX)(R9*8), Y4
+	VMULPD  (DX)(R9*8), Y4, Y4
+	VPAND   Y0, Y4, Y4
+	VPOR    (R11)(R9*8), Y4, Y4
+	VCMPPD  $0x02, Y2, Y4, Y5
+	VPOR    Y5, Y4, Y4
+	VMINPD  Y3, Y4, Y3
+	XORQ    R12, R12
+
+vector:
+	VMOVDQU      (CX)(R12*8), Y4
+	VMULPD       (DX)(R12*8), Y4, Y4
+	VPAND        Y0, Y4, Y4
+	VPOR         (R11)(R12*8), Y4, Y4
+	VCMPPD       $0x02, Y2, Y4, Y5
+	VPOR         Y5, Y4, Y4
+	VMINPD       Y3, Y4, Y3
+	ADDQ         $0x04, R12
+	CMPQ         R12, R9
+	JLT          vector
+	VEXTRACTF128 $0x01, Y3, X2
+	VMINPD       X2, X3, X3
+	VPSHUFD      $0x4e, X3, X2
+	VMINPD       X2, X3, X2
+	VMOVQ        X2, (AX)
+	ADDQ         $0x08, AX
+	LEAQ         (CX)(DI*8), CX
+	INCQ         R8
+	CMPQ         R8, DI
+	CMOVQEQ      R10, R8
+	DECQ         SI
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func extendAVX2(out []float32, scores []float32, points []float32, forms []float32, dims int, squares int)
+// Requires: AVX, AVX2
+TEXT ·extendAVX2(SB), NOSPLIT, $0-112
+	MOVQ out_base+0(FP), AX
+	MOVQ scores_base+24(FP), CX
+	MOVQ points_base+48(FP), DX
+	MOVQ forms_base+72(FP), BX
+	MOVQ dims+96(FP), SI
+	MOVQ forms_len+80(FP), DI
+	LEAQ (BX)(DI*4), DI
+	XORQ R9, R9
+	MOVQ scores_len+32(FP), R10
+
+vector:
+	VMOVDQU (CX)(R9*4), Y0
+	MOVQ    squares+104(FP), R12
+	MOVQ    BX, R11
+
+form:
+	LEAQ         (R11)(SI*4), R13
+	VPBROADCASTD (R13), Y1
+	VPXOR        Y2, Y2, Y2
+	VPXOR        Y3, Y3, Y3
+	VPXOR        Y4, Y4, Y4
+	MOVQ         DX, R8
+
+terms:
+	VPBROADCASTD (R11), Y5
+	VMULPS       (R8), Y5, Y5
+	VADDPS       Y5, Y1, Y1
+	VPBROADCASTD 4(R11), Y5
+	VMULPS       32(R8), Y5, Y5
+	VADDPS       Y5, Y2, Y2
+	VPBROADCASTD 8(R11), Y5
+	VMULPS       64(R8), Y5, Y5
+	VADDPS       Y5, Y3, Y3
+	VPBROADCASTD 12(R11), Y5
+	VMULPS       96(R8), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x10, R11
+	CMPQ         R11, R13
+	JLT          terms
+	ADDQ         $0x04, R11
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	DECQ         R12
+	JS           option
+	VMULPS       Y1, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	JMP          form
+
+option:
+	VADDPS  Y1, Y0, Y1
+	VMOVDQU Y1, (AX)
+	ADDQ    $0x20, AX
+	CMPQ    R11, DI
+	JLT     form
+	MOVQ    R8, DX
+	ADDQ    $0x08, R9
+	CMPQ    R9, R10
+	JLT     vector
+	VZEROUPPER
+	RET

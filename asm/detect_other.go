@@ -16,4 +16,6 @@ var (
 	advanceAVX2       = advancePlain
 	finishAVX2        = finishPlain
 	finishLiteralAVX2 = finishPlain
+	cheapestAVX2      = cheapestPlain
+	extendAVX2        = extendPlain
 )

@@ -4,6 +4,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/gridsched/gridsched/kernel/cpu"
 )
 
 // Workers is the number of workers that Round would use for tasks that each take about the given nanoseconds.
@@ -44,4 +46,36 @@ func (r *Run) Round(workers, tasks int, do func(worker, task int)) {
 	}
 	work(0)
 	_ = group.Wait() // tasks return no error
+}
+
+// Task is one seeded part of a round.
+type Task struct {
+	Worker, Number int
+	Limit          int64 // its share of the iterations that are left
+	Random         *Random
+}
+
+// Share is a Round of tasks that each take about the given nanoseconds, and return the iterations that they used.
+// Every task of a run has its own generator. Those that have not begun when the run is interrupted are left out.
+func (r *Run) Share(tasks int, nanoseconds int64, do func(Task) int64) {
+	used, left := make([]int64, tasks), r.Left()
+	r.Round(r.Workers(tasks, nanoseconds), tasks, func(worker, task int) {
+		if r.Interrupted() {
+			return
+		}
+		own := struct {
+			_ cpu.Pad
+			Random
+			_ cpu.Pad
+		}{Random: NewRandom(r.seed, r.shared+uint64(task))}
+		limit := left / int64(tasks)
+		if int64(task) < left%int64(tasks) {
+			limit++
+		}
+		used[task] = do(Task{worker, task, limit, &own.Random})
+	})
+	for _, iterations := range used {
+		r.Spend(iterations)
+	}
+	r.shared += uint64(tasks)
 }

@@ -59,17 +59,18 @@ type Result struct {
 
 // Run is one search in progress. Only the goroutine that began it may call its methods, but for Interrupted.
 type Run struct {
-	ctx      context.Context
-	tuning   cpu.Tuning
-	progress func(Progress)
-	budget   Budget
-	began    time.Time
-	result   Result
+	ctx          context.Context
+	tuning       cpu.Tuning
+	progress     func(Progress)
+	budget       Budget
+	began        time.Time
+	result       Result
+	seed, shared uint64 // shared counts the tasks that Share has seeded
 }
 
 // Begin starts the clock. defaultIterations applies if the options set no budget.
 func Begin(ctx context.Context, options *Options, defaultIterations int64) Run {
-	run := Run{ctx: ctx, tuning: options.Tuning, progress: options.Progress, budget: options.Budget, began: time.Now()}
+	run := Run{ctx: ctx, tuning: options.Tuning, progress: options.Progress, budget: options.Budget, seed: options.Seed, began: time.Now()}
 	if run.budget.Iterations == 0 && run.budget.Time != 0 {
 		run.budget.Iterations = math.MaxInt64
 	}
@@ -100,11 +101,15 @@ func (r *Run) Left() int64 { return max(0, r.budget.Iterations-r.result.Iteratio
 
 // Spent is the share of the budget that is gone, from 0 to 1.
 func (r *Run) Spent() float64 {
-	spent := float64(r.result.Iterations) / float64(max(1, r.budget.Iterations))
-	if r.budget.Time != 0 {
-		spent = max(spent, float64(time.Since(r.began))/float64(r.budget.Time))
+	return min(1, max(r.TimeSpent(), float64(r.result.Iterations)/float64(max(1, r.budget.Iterations))))
+}
+
+// TimeSpent is the share of the time budget that is gone, or 0 if there is none.
+func (r *Run) TimeSpent() float64 {
+	if r.budget.Time == 0 {
+		return 0
 	}
-	return min(spent, 1)
+	return float64(time.Since(r.began)) / float64(r.budget.Time)
 }
 
 // Spend counts work.
@@ -168,3 +173,6 @@ func (r *Random) Below(n int) int { return int(r.source.Uint64() >> 32 * uint64(
 
 // Bits returns 64 random bits.
 func (r *Random) Bits() uint64 { return r.source.Uint64() }
+
+// Uniform returns a number from 0 to below 1.
+func (r *Random) Uniform() float64 { return float64(r.source.Uint64()>>11) / (1 << 53) }

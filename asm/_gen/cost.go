@@ -15,10 +15,7 @@ func cost() {
 	now, pace, tail := spread(curve.Field("Now")), spread(curve.Field("Pace")), spread(curve.Field("Tail"))
 
 	Comment("Adding 2^52 to a smaller float64 leaves its nearest integer in the low bits.")
-	bits, magic, limit, total := GP64(), YMM(), GP32(), YMM()
-	MOVQ(U64(math.Float64bits(1<<52)), bits)
-	VMOVQ(bits, magic.AsX())
-	VPBROADCASTQ(magic.AsX(), magic)
+	magic, limit, total := wideConstant(math.Float64bits(1<<52)), GP32(), YMM()
 	MOVL(U32(math.Float32bits(1<<40)), limit)
 	most := broadcast(limit)
 	VPXOR(total, total, total)

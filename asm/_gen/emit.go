@@ -142,6 +142,15 @@ func spread(field gotypes.Component) reg.VecVirtual {
 	return broadcast(address.Addr)
 }
 
+// wideConstant copies 64 bits to every lane of that width.
+func wideConstant(bits uint64) reg.VecVirtual {
+	r, v := GP64(), YMM()
+	MOVQ(U64(bits), r)
+	VMOVQ(r, v.AsX())
+	VPBROADCASTQ(v.AsX(), v)
+	return v
+}
+
 func and(b, a Op) reg.VecVirtual {
 	v := YMM()
 	VPAND(b, a, v)

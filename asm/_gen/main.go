@@ -15,5 +15,7 @@ func main() {
 	advance()
 	finish("finishAVX2", false)
 	finish("finishLiteralAVX2", true)
+	cheapest()
+	extend()
 	build.Generate()
 }

@@ -78,6 +78,7 @@ def main():
         solver.parameters.max_time_in_seconds = args.time
         solver.parameters.num_search_workers = args.workers
         solver.parameters.random_seed = args.seed
+        solver.parameters.linearization_level = 0  # with few workers, the default spends its one search on a weak LP
         status = solver.Solve(model)
         found = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
         result = {

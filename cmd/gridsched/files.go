@@ -47,6 +47,24 @@ func readFile(path string, read func(io.Reader) error) error {
 	return nil
 }
 
+// input is a file, if its path is not empty, and what reads it.
+type input struct {
+	path string
+	read func(io.Reader) error
+}
+
+// readAll is a command's read phase.
+func readAll(ctx context.Context, inputs ...input) error {
+	return phase(ctx, "read", func() (err error) {
+		for i := 0; i < len(inputs) && err == nil; i++ {
+			if inputs[i].path != "" {
+				err = readFile(inputs[i].path, inputs[i].read)
+			}
+		}
+		return err
+	})
+}
+
 // checkStreams is checkOutput for a command whose --out is not JSON.
 func (a *app) checkStreams(out string, inputs ...string) error {
 	if a.json && out == standardStream {

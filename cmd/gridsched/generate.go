@@ -2,67 +2,101 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gridsched/gridsched/bench/workload"
-	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/swf"
+	"github.com/gridsched/gridsched/schedule/format/taskfile"
 )
 
+// generated describes a file that was made.
+type generated struct {
+	File     string `json:"file"`
+	Jobs     int    `json:"jobs,omitempty"`
+	Procs    int32  `json:"procs,omitempty"`
+	Span     *int64 `json:"span,omitempty"`
+	Tasks    int    `json:"tasks,omitempty"`
+	Machines int    `json:"machines,omitempty"`
+	summary  string
+	write    func(io.Writer) error
+}
+
+// generator completes a command that writes what build makes, once validate has passed its flags.
+func (a *app) generator(command *cobra.Command, seed *uint64, validate func() error, build func() (generated, error)) *cobra.Command {
+	out := command.Flags().String("out", standardStream, "write to a `FILE`")
+	command.Flags().Uint64Var(seed, "seed", 1, "seed of the random numbers")
+	command.Args, command.RunE = cobra.NoArgs, a.action(func(ctx context.Context, _ []string) error {
+		if err := validate(); err != nil {
+			return usageError{err}
+		}
+		if err := a.checkStreams(*out); err != nil {
+			return err
+		}
+		var g generated
+		if err := phase(ctx, "generate", func() (err error) {
+			g, err = build()
+			return err
+		}); err != nil {
+			return err
+		}
+		if g.File = *out; g.File != standardStream {
+			ctx = catchInterrupt(ctx) // so that no draft is left behind
+		}
+		if err := writeOut(ctx, g.File, g.write); err != nil || g.File == standardStream {
+			return err
+		}
+		return report(a, &g, func() string { return g.File + ": " + g.summary })
+	})
+	return command
+}
+
 func (a *app) generateCommand() *cobra.Command {
-	options, out := workload.DefaultOptions(), ""
+	options := workload.DefaultOptions()
 	command := &cobra.Command{
-		Use: "generate", Short: "Write a realistic workload as an SWF trace", Args: cobra.NoArgs,
+		Use: "generate", Short: "Write a realistic workload as an SWF trace, or a matrix for map",
 		Example: "  gridsched generate --jobs 50000 --procs 1024 --load 0.85 --out trace.swf",
-		RunE:    a.action(func(ctx context.Context, _ []string) error { return a.generate(ctx, options, out) }),
 	}
 	flags := command.Flags()
 	flags.IntVar(&options.Jobs, "jobs", options.Jobs, "number of jobs")
 	flags.IntVar(&options.Users, "users", options.Users, "number of users")
 	flags.Int32Var(&options.Procs, "procs", options.Procs, "processors of the machine")
 	flags.Float64Var(&options.Load, "load", options.Load, "the jobs' share of the machine's time")
-	flags.Uint64Var(&options.Seed, "seed", options.Seed, "seed of the workload")
-	flags.StringVar(&out, "out", standardStream, "write the trace to a `FILE`")
-	return command
+	command.AddCommand(a.matrixCommand())
+	return a.generator(command, &options.Seed, func() error { return options.Validate() }, func() (generated, error) {
+		problem, err := workload.Generate(options)
+		if err != nil {
+			return generated{}, err
+		}
+		note := fmt.Sprintf("made by gridsched generate --jobs %d --users %d --procs %d --load %v --seed %d",
+			options.Jobs, options.Users, options.Procs, options.Load, options.Seed)
+		span := problem.Jobs.Submit[options.Jobs-1] - problem.Jobs.Submit[0]
+		return generated{
+			Jobs: options.Jobs, Procs: options.Procs, Span: &span, write: func(w io.Writer) error { return swf.Write(w, problem, note) },
+			summary: fmt.Sprintf("%d jobs on %d processors over %.1f days", options.Jobs, options.Procs, float64(span)/(24*3600)),
+		}, nil
+	})
 }
 
-func (a *app) generate(ctx context.Context, options workload.Options, out string) error {
-	if err := options.Validate(); err != nil {
-		return usageError{err}
+func (a *app) matrixCommand() *cobra.Command {
+	matrix := workload.Matrix{Class: "i_hihi"}
+	command := &cobra.Command{
+		Use: "matrix", Short: "Write a matrix of expected times in the manner of Braun et al.",
+		Example: "  gridsched generate matrix --tasks 4096 --machines 128 --class c_hilo --out matrix.txt",
 	}
-	if err := a.checkStreams(out); err != nil {
-		return err
-	}
-	var problem *batch.Problem
-	if err := phase(ctx, "generate", func() (err error) {
-		problem, err = workload.Generate(options)
-		return err
-	}); err != nil {
-		return err
-	}
-	note := fmt.Sprintf("made by gridsched generate --jobs %d --users %d --procs %d --load %v --seed %d",
-		options.Jobs, options.Users, options.Procs, options.Load, options.Seed)
-	if out != standardStream {
-		ctx = catchInterrupt(ctx) // so that no draft is left behind
-	}
-	write := func(w io.Writer) error { return swf.Write(w, problem, note) }
-	if err := writeOut(ctx, out, write); err != nil || out == standardStream {
-		return err
-	}
-	span := problem.Jobs.Submit[options.Jobs-1] - problem.Jobs.Submit[0]
-	if a.json {
-		return json.NewEncoder(os.Stdout).Encode(struct {
-			File  string `json:"file"`
-			Jobs  int    `json:"jobs"`
-			Procs int32  `json:"procs"`
-			Span  int64  `json:"span"`
-		}{out, options.Jobs, options.Procs, span})
-	}
-	_, err := fmt.Printf("%s: %d jobs on %d processors over %.1f days\n", out, options.Jobs, options.Procs, float64(span)/(24*3600))
-	return err
+	flags := command.Flags()
+	flags.IntVar(&matrix.Tasks, "tasks", 512, "number of tasks")
+	flags.IntVar(&matrix.Machines, "machines", 16, "number of machines")
+	oneOf(flags, "class", "the `CLASS`: "+strings.Join(workload.MatrixClasses(), ", ")+" (default i_hihi)", workload.MatrixClasses(),
+		func(choice string) { matrix.Class = choice })
+	return a.generator(command, &matrix.Seed, func() error { return matrix.Validate() }, func() (generated, error) {
+		problem, err := matrix.Generate()
+		return generated{
+			Tasks: matrix.Tasks, Machines: matrix.Machines, write: func(w io.Writer) error { return taskfile.WriteMatrix(w, problem) },
+			summary: fmt.Sprintf("%d tasks on %d machines", matrix.Tasks, matrix.Machines),
+		}, err
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"runtime/pprof"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,7 +46,7 @@ func run() int {
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use: "gridsched", Short: "Plan batch queues and shops, and replay workloads to compare scheduling policies",
+		Use: "gridsched", Short: "Schedule batch queues, shops and independent tasks, and compare policies",
 		Example: "  gridsched generate | gridsched replay -",
 		Version: "(unknown)", SilenceErrors: true, SilenceUsage: true,
 	}
@@ -56,7 +57,10 @@ func (a *app) root() *cobra.Command {
 	flags.BoolVar(&a.json, "json", false, "print one JSON object per result instead of a table")
 	a.tuning.register(flags)
 	a.profile.register(flags)
-	root.AddCommand(a.replayCommand(), a.planCommand(), a.shopCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand())
+	root.AddCommand(
+		a.replayCommand(), a.planCommand(), a.shopCommand(), a.mapCommand(), a.balanceCommand(), a.groupCommand(),
+		a.checkCommand(), a.generateCommand(), a.infoCommand(),
+	)
 	return root
 }
 
@@ -69,6 +73,9 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 				misuse = fmt.Errorf("--%s is empty; give it a value or leave it out", flag.Name)
 			}
 		})
+		if slices.Contains(args, "") {
+			misuse = errors.New("a file name is empty")
+		}
 		if a.running = misuse == nil; !a.running {
 			return misuse
 		}

@@ -66,7 +66,7 @@ func (a *app) printComparison(problem *batch.Problem, notes swf.Notes, rows []co
 }
 
 // report prints a result as JSON, or as the text that it gives.
-func report[Result *shopLine](a *app, result Result, text func() string) error {
+func report[Result *shopLine | *mapLine | *balanceLine | *groupLine | *generated](a *app, result Result, text func() string) error {
 	if a.json {
 		return json.NewEncoder(os.Stdout).Encode(result)
 	}
@@ -84,6 +84,9 @@ type effort struct {
 func effortOf(r search.Result) effort { return effort{r.Iterations, r.Stopped, r.Elapsed.Seconds()} }
 
 func (e effort) String() string {
+	if e.Iterations == 0 {
+		return fmt.Sprintf("took %.3f s", e.Seconds)
+	}
 	return fmt.Sprintf("took %d iterations and %.3f s", e.Iterations, e.Seconds)
 }
 
@@ -96,6 +99,11 @@ func verdict(value, bound float64, boundText string) string {
 }
 
 func short(value float64) string { return strconv.FormatFloat(value, 'g', 4, 64) }
+
+func long(value float64) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 9, 64), 64) // it is a number
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}
 
 func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 

@@ -91,12 +91,8 @@ func (s *shopRun) run(ctx context.Context, path string) error {
 	if err := s.checkStreams(s.out, path, s.start); err != nil {
 		return err
 	}
-	var problem *shop.Problem
-	var start *shop.Schedule
-	if err := phase(ctx, "read", func() (err error) {
-		problem, start, err = s.read(path)
-		return err
-	}); err != nil {
+	problem, start, err := s.read(ctx, path)
+	if err != nil {
 		return err
 	}
 	var line shopLine
@@ -119,20 +115,19 @@ func (s *shopRun) run(ctx context.Context, path string) error {
 	return report(s.app, &line, line.text)
 }
 
-func (s *shopRun) read(path string) (problem *shop.Problem, start *shop.Schedule, err error) {
+func (s *shopRun) read(ctx context.Context, path string) (problem *shop.Problem, start *shop.Schedule, err error) {
 	ext, _ := extension(path)
-	if err = readFile(path, func(r io.Reader) (err error) {
-		problem, err = shopfile.Read(r, shopfile.Options{Instance: s.instance, Flexible: ext == ".fjs"})
-		return err
-	}); err != nil || s.start == "" {
-		return problem, nil, err
-	}
-	err = readFile(s.start, func(r io.Reader) (err error) {
-		if start, err = shopfile.ReadSchedule(r, problem); err == nil {
-			err = shop.Check(problem, start)
-		}
-		return err
-	})
+	err = readAll(ctx,
+		input{path, func(r io.Reader) (err error) {
+			problem, err = shopfile.Read(r, shopfile.Options{Instance: s.instance, Flexible: ext == ".fjs"})
+			return err
+		}},
+		input{s.start, func(r io.Reader) (err error) {
+			if start, err = shopfile.ReadSchedule(r, problem); err == nil {
+				err = shop.Check(problem, start)
+			}
+			return err
+		}})
 	return problem, start, err
 }
 

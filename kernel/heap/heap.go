@@ -2,6 +2,17 @@
 // each item or call through an interface.
 package heap
 
+import "math"
+
+// FloatKey returns a key that sorts as the value does.
+func FloatKey(value float64) int64 {
+	size := int64(math.Float64bits(math.Abs(value)))
+	if value < 0 {
+		return -size
+	}
+	return size
+}
+
 // Entry is an item and its key.
 type Entry struct {
 	Key  int64

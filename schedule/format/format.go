@@ -25,8 +25,13 @@ func (e *Error) Error() string { return fmt.Sprintf("line %d: %v", e.Line, e.Err
 
 func (e *Error) Unwrap() error { return e.Err }
 
-// At places err on a line.
-func At(line int, err error) error { return &Error{line, err} }
+// At places err on a line, unless it has one.
+func At(line int, err error) error {
+	if _, placed := errors.AsType[*Error](err); placed {
+		return err
+	}
+	return &Error{line, err}
+}
 
 // Text returns r as UTF-8, following its byte-order mark if it has one. Every line ends in LF or CRLF.
 func Text(r io.Reader) io.Reader {

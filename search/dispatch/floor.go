@@ -83,8 +83,7 @@ type Priority func(f *Floor, op int32, ready int64) float64
 
 // Rank is the rule's priority of op, as a heap's key.
 func (f *Floor) Rank(op int32, ready int64) int64 {
-	bits := int64(math.Float64bits(f.rule.Priority(f, op, ready)))
-	return bits ^ (bits >> 63 & math.MaxInt64) // negative floats are in reverse order of their bits
+	return heap.FloatKey(f.rule.Priority(f, op, ready))
 }
 
 // Solve books every operation, and never leaves a resource idle while one waits for it.

@@ -38,10 +38,9 @@ func Rules(s *graph.Shop) []Rule {
 
 // Noisy returns the rule with noise in its priorities.
 func (rule Rule) Noisy(random *search.Random) Rule {
-	const steps = 1 << 10
 	noisy := rule
 	noisy.Priority = func(f *Floor, op int32, ready int64) float64 {
-		rank, noise := rule.Priority(f, op, ready), float64(random.Below(steps))/steps
+		rank, noise := rule.Priority(f, op, ready), random.Uniform()
 		if f.Objective != shop.Makespan { // these ranks are ratios
 			return rank * (1 + noise)
 		}

@@ -35,7 +35,6 @@ type solver struct {
 	*graph.Shop
 	run     search.Run
 	seed    uint64
-	tasks   uint64 // how many have been seeded
 	walkers []*walker
 	pace    pace
 
@@ -118,25 +117,13 @@ func (s *solver) offer(solution graph.Solution) {
 
 // round runs tasks that each get a seeded walker and a share of the iterations left, and return those that they used.
 func (s *solver) round(tasks int, do func(w *walker, task int, limit int64) int64) {
-	workers := s.run.Workers(tasks, s.pace.move*int64(s.Len()))
-	s.walkers = append(s.walkers, make([]*walker, max(0, workers-len(s.walkers)))...)
-	made, left := make([]int64, tasks), s.run.Left()
-	s.run.Round(workers, tasks, func(worker, task int) {
-		if s.run.Interrupted() {
-			return
+	s.walkers = append(s.walkers, make([]*walker, max(0, tasks-len(s.walkers)))...)
+	s.run.Share(tasks, s.pace.move*int64(s.Len()), func(t search.Task) int64 {
+		if s.walkers[t.Worker] == nil {
+			s.walkers[t.Worker] = newWalker(s.Shop, &s.run)
 		}
-		if s.walkers[worker] == nil {
-			s.walkers[worker] = newWalker(s.Shop, &s.run)
-		}
-		w, limit := s.walkers[worker], left/int64(tasks)
-		if int64(task) < left%int64(tasks) {
-			limit++
-		}
-		w.random, w.bound = search.NewRandom(s.seed, s.tasks+uint64(task)), s.bound
-		made[task] = do(w, task, limit)
+		w := s.walkers[t.Worker]
+		w.random, w.bound = *t.Random, s.bound
+		return do(w, t.Number, t.Limit)
 	})
-	for _, moves := range made {
-		s.run.Spend(moves)
-	}
-	s.tasks += uint64(tasks)
 }

@@ -1,7 +1,6 @@
 package shopfile
 
 import (
-	"encoding/csv"
 	"fmt"
 	"io"
 	"strconv"
@@ -14,18 +13,18 @@ func scheduleHeader() []string { return []string{"job", "stage", "resource", "st
 
 // WriteSchedule writes a schedule that has passed shop.Check as CSV, with a row for each operation.
 func WriteSchedule(w io.Writer, p *shop.Problem, s *shop.Schedule) error {
-	out := csv.NewWriter(w)
-	_ = out.Write(scheduleHeader()) // Error reports any failure
-	for j, name := range p.Jobs.Name {
-		for op := p.Jobs.First[j]; op < p.Jobs.First[j+1]; op++ {
-			_ = out.Write([]string{
-				table.Cell(name), table.Cell(p.Stage(j, op)), table.Cell(p.Resources.Name[s.Resource[op]]),
-				strconv.FormatInt(s.Start[op], 10), strconv.FormatInt(s.End[op], 10),
-			})
+	return table.Write(w, scheduleHeader(), func(yield func([]string) bool) {
+		for j, name := range p.Jobs.Name {
+			for op := p.Jobs.First[j]; op < p.Jobs.First[j+1]; op++ {
+				if !yield([]string{
+					table.Cell(name), table.Cell(p.Stage(j, op)), table.Cell(p.Resources.Name[s.Resource[op]]),
+					strconv.FormatInt(s.Start[op], 10), strconv.FormatInt(s.End[op], 10),
+				}) {
+					return
+				}
+			}
 		}
-	}
-	out.Flush()
-	return out.Error()
+	})
 }
 
 // ReadSchedule matches the rows that WriteSchedule gives to the operations of p. It leaves the rest to shop.Check.

@@ -14,13 +14,24 @@ import (
 type Row struct {
 	Line int // in the file
 
-	separator     rune
-	names, fields []string
-	err           error
+	separator              rune
+	names, spelled, fields []string
+	err                    error
 }
 
 // Has reports whether the row has a value in the column.
 func (r *Row) Has(column string) bool { return r.field(column) != "" }
+
+// Header returns the name of each column as the file spells it, and the place of one of them.
+func (r *Row) Header(column string) (names []string, place int) {
+	for _, name := range r.spelled {
+		names = append(names, unguarded(name))
+	}
+	return names, slices.Index(r.names, column)
+}
+
+// Cells returns the row's values, which may be fewer than the columns, or more if those are empty.
+func (r *Row) Cells() []string { return r.fields }
 
 // Optional returns the first value that the row has in any of the columns, or "".
 func (r *Row) Optional(columns ...string) string {
@@ -33,8 +44,9 @@ func (r *Row) Optional(columns ...string) string {
 }
 
 // Text returns a value that must not be empty, without the guard that Cell adds.
-func (r *Row) Text(column string) string {
-	text := r.required(column)
+func (r *Row) Text(column string) string { return unguarded(r.required(column)) }
+
+func unguarded(text string) string {
 	if rest, guarded := strings.CutPrefix(text, "'"); guarded && needsGuard(rest) {
 		return rest
 	}
@@ -59,8 +71,10 @@ func (r *Row) Int(column string) int64 {
 }
 
 // Float returns a finite number. Its decimal mark may be a point or a comma.
-func (r *Row) Float(column string) float64 {
-	text := r.required(column)
+func (r *Row) Float(column string) float64 { return r.Number(column, r.required(column)) }
+
+// Number is Float for a value from Cells. An error calls it by the given name.
+func (r *Row) Number(column, text string) float64 {
 	if r.separator == ',' && strings.Contains(text, ",") && thousands.MatchString(text) {
 		r.fail(fmt.Errorf("%s is %q, which may be a fraction or thousands; write it without the comma", column, text))
 	}
@@ -71,6 +85,20 @@ func (r *Row) Float(column string) float64 {
 	}
 	return value
 }
+
+// FloatOr is Float for a value that may be missing.
+func (r *Row) FloatOr(column string, otherwise float64) float64 {
+	if r.Has(column) {
+		return r.Float(column)
+	}
+	return otherwise
+}
+
+// Err returns the first failure of a getter, which a caller may put in its own words with Explain.
+func (r *Row) Err() error { return r.err }
+
+// Explain puts some words before the failure of a getter.
+func (r *Row) Explain(context string) { r.err = fmt.Errorf("%s: %w", context, r.err) }
 
 func (r *Row) required(column string) string {
 	text := r.field(column)

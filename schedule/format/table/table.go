@@ -18,10 +18,10 @@ import (
 	"github.com/gridsched/gridsched/schedule/format"
 )
 
-const (
-	separators   = ",;\t|"
-	headerWithin = 64 << 10 // bytes
-)
+const separators = ",;\t|"
+
+// headerWithin is how many bytes from the top a header must begin.
+const headerWithin = 64 << 10
 
 // ErrEmpty means that a file has a header and nothing else.
 var ErrEmpty = errors.New("no row follows the header; add one")
@@ -41,10 +41,9 @@ type Columns struct {
 // Read calls visit on each row below the header. The row is valid only during the call.
 // Errors, including those of visit, are placed on their line as a *format.Error.
 func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
-	in := bufio.NewReaderSize(format.Text(r), headerWithin)
-	top, err := in.Peek(headerWithin)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return format.At(1+bytes.Count(top, []byte("\n")), err)
+	top, in, err := Peek(r)
+	if err != nil {
+		return err
 	}
 	row := Row{}
 	header, missing := row.findHeader(top, columns)
@@ -55,7 +54,7 @@ func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
 	if err := row.checkNames(columns, header.line); err != nil {
 		return err
 	}
-	_, _ = in.Discard(header.bytes) // they were peeked
+	_, _ = io.CopyN(io.Discard, in, int64(header.bytes)) // they were peeked
 	var records source = newReader(in, row.separator)
 	if row.separator == '|' && columns.FreeText != nil {
 		records = newUnquoted(in, row.names, columns.FreeText)
@@ -84,12 +83,26 @@ func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
 	}
 }
 
+// Peek returns the lines in which a header may stand, and a reader of the whole text.
+func Peek(r io.Reader) (top []byte, text io.Reader, err error) {
+	in := bufio.NewReader(format.Text(r))
+	for len(top) < headerWithin && err == nil || errors.Is(err, bufio.ErrBufferFull) && len(top) < format.MaxLine {
+		var part []byte
+		part, err = in.ReadSlice('\n')
+		top = append(top, part...)
+	}
+	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull) {
+		return nil, nil, format.At(1+bytes.Count(top, []byte("\n")), err)
+	}
+	return top, io.MultiReader(bytes.NewReader(top), in), nil
+}
+
 type position struct{ line, bytes int }
 
 // Matches is the largest number of the required columns that one line near the top of text names.
 // It tells the formats of a file apart.
 func (c Columns) Matches(text []byte) int {
-	_, missing := new(Row).findHeader(text[:min(len(text), headerWithin)], c)
+	_, missing := new(Row).findHeader(text, c)
 	return len(c.Required) - len(missing)
 }
 
@@ -100,10 +113,14 @@ func (r *Row) findHeader(text []byte, columns Columns) (nearest position, missin
 	var end position
 	underscore := strings.NewReplacer(" ", "_", "-", "_")
 	for line := range bytes.Lines(text) {
+		if end.bytes >= headerWithin {
+			break
+		}
 		end = position{end.line + 1, end.bytes + len(line)}
 		for _, separator := range separators {
 			names, _ := newReader(bytes.NewReader(line), separator).Read()
 			names = names[:trim(names)]
+			spelled := slices.Clone(names)
 			for i, name := range names {
 				names[i] = underscore.Replace(strings.ToLower(name))
 			}
@@ -114,7 +131,7 @@ func (r *Row) findHeader(text []byte, columns Columns) (nearest position, missin
 			}
 			absent := slices.DeleteFunc(slices.Clone(columns.Required), func(name string) bool { return slices.Contains(names, name) })
 			if len(absent) == 0 {
-				r.separator, r.names = separator, names
+				r.separator, r.names, r.spelled = separator, names, spelled
 				return end, nil
 			}
 			if len(absent) < len(missing) {
@@ -138,7 +155,7 @@ func (r *Row) pass(visit func(*Row) error) error {
 	if n := trim(r.fields); n > len(r.names) {
 		return fmt.Errorf("the row has %d values and the header %d; quote any value that holds %q", n, len(r.names), r.separator)
 	}
-	if first := r.fields[slices.IndexFunc(r.fields, func(field string) bool { return field != "" })]; isTotal(first) {
+	if first := r.fields[slices.IndexFunc(r.fields, func(field string) bool { return field != "" })]; IsTotal(first) {
 		return fmt.Errorf("the row %q looks like a sum of the others; remove it, or rename it if it is not", first)
 	}
 	err := visit(r)
@@ -148,7 +165,8 @@ func (r *Row) pass(visit func(*Row) error) error {
 	return err
 }
 
-func isTotal(label string) bool {
+// IsTotal reports whether a label is that of a sum.
+func IsTotal(label string) bool {
 	label = strings.TrimSuffix(label, ":")
 	return slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, func(word string) bool { return strings.EqualFold(label, word) })
 }

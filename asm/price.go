@@ -1,0 +1,51 @@
+package asm
+
+import "math"
+
+// A Key is a price whose last TagBits bits are replaced by a tag, so that one comparison orders two and names the winner.
+// Keys compare alike as integers and as float64.
+type Key = int64
+
+// Keys and their parts.
+const (
+	TagBits      = 20
+	TagMask      = 1<<TagBits - 1
+	FirstKey     = -0x4010000000000000 // -1.0, below any key
+	NoKey    Key = 0x7ff0000000000000  // +Inf
+)
+
+// Price is the price in a key, rounded down.
+func Price(key Key) float64 { return math.Float64frombits(uint64(key &^ TagMask)) }
+
+// Cheapest is the price kernel. times has a row for each key and a column for each weight, and a price is their product.
+// Each key becomes the least of its row that is above it, or NoKey if that has no finite price.
+//
+// tags holds the tag of each column twice over. The first row reads it from turn on, and each row one place later than
+// the last, so that ties do not all go one way. Weights must be positive, and times not negative.
+func (m Mode) Cheapest(keys []Key, times, weights []float64, tags []int64, turn int) {
+	const wide = 4 // float64 lanes
+	n := len(weights)
+	_, _, _ = times[:len(keys)*n], tags[2*n-1], weights[turn]
+	if m.vector() && n >= wide && len(keys) > 0 {
+		cheapestAVX2(keys, times, weights, tags, turn)
+	} else {
+		cheapestPlain(keys, times, weights, tags, turn)
+	}
+}
+
+func cheapestPlain(keys []Key, times, weights []float64, tags []int64, turn int) {
+	n := len(weights)
+	for row, above := range keys {
+		least, times, tags := NoKey, times[row*n:][:n], tags[turn:][:n]
+		for i, weight := range weights {
+			key := int64(math.Float64bits(weight*times[i]))&(math.MaxInt64&^TagMask) | tags[i]
+			if key <= above {
+				key = NoKey
+			}
+			least = min(least, key)
+		}
+		if keys[row], turn = least, turn+1; turn == n {
+			turn = 0
+		}
+	}
+}

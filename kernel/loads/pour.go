@@ -1,0 +1,48 @@
+package loads
+
+import (
+	"math"
+
+	"github.com/gridsched/gridsched/asm"
+)
+
+// Pour rounds weights to an assignment in one pass over the tasks, which should come largest first. Each takes its
+// cheapest machine that has room, while a machine's weight rises as the given power of the room that it has lost.
+// The room reaches to the weights' bound, plus whatever the tasks have paid above their cheapest price.
+func (pr *Pricer) Pour(weights []float64, order []int32, lists *Lists, bound, power float64) []int32 {
+	const tries = 4 // of a task's cheapest machines, before it takes the one on which it ends first
+	p := pr.p
+	machine, load, eager, end := make([]int32, p.Tasks), p.ReadyTimes(), make([]float64, p.Machines), bound
+	reweigh := func(m int32) { eager[m] = weights[m] * math.Pow(max(1e-9, (end-load[m])/end), -power) }
+	for i, task := range order {
+		for m := int32(0); i%p.Machines == 0 && int(m) < p.Machines; m++ {
+			reweigh(m)
+		}
+		row, key, c := p.Rows(int(task), int(task)+1, &pr.rows), [1]asm.Key{asm.FirstKey}, Choice{Time: math.Inf(1)}
+		for try := 0; load[c.Machine]+c.Time > end; try++ {
+			if try == tries {
+				m := Earliest(row, load)
+				c = Choice{row[m], int32(m)}
+				break
+			}
+			pr.tuning.SIMD.Cheapest(key[:], row, eager, pr.tags, 0)
+			c = pr.choice(key[0], row, 0)
+		}
+		cheapest := lists.Of(int(task))[0]
+		end += float64(weights[c.Machine]*c.Time) - float64(weights[cheapest.Machine]*cheapest.Time)
+		machine[task], load[c.Machine] = c.Machine, load[c.Machine]+c.Time
+		reweigh(c.Machine)
+	}
+	return machine
+}
+
+// Earliest is the first machine on which a task with these times ends soonest, given when each is free.
+func Earliest(times, load []float64) (machine int) {
+	least := math.Inf(1)
+	for i, time := range times[:len(load)] {
+		if end := load[i] + time; end < least {
+			machine, least = i, end
+		}
+	}
+	return machine
+}

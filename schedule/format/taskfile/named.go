@@ -1,0 +1,154 @@
+package taskfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/gridsched/gridsched/schedule/format/table"
+	"github.com/gridsched/gridsched/schedule/tasks"
+)
+
+// columns is a table with the column task and some others.
+func columns(others ...string) table.Columns {
+	return table.Columns{
+		Required: append([]string{"task"}, others...), Optional: []string{"memory"},
+		Aliases: map[string]string{"job": "task", "name": "task", "task_id": "task", "task_name": "task", "duration": "time", "resource": "machine"},
+	}
+}
+
+// addTask returns the number of the row's task, and whether it is new.
+func (d *draft) addTask(row *table.Row) (task int, added bool, err error) {
+	name := row.Text("task")
+	task, known := d.byName[name]
+	if !known {
+		if d.byName == nil {
+			d.byName = map[string]int{}
+		}
+		name = strings.Clone(name) // or it would keep its whole row
+		task, d.byName[name], d.Tasks = d.Tasks, d.Tasks, d.Tasks+1
+		d.TaskName, d.lines = append(d.TaskName, name), append(d.lines, row.Line)
+	}
+	if row.Has("memory") || d.Memory != nil {
+		d.Memory = append(d.Memory, make([]float64, d.Tasks-len(d.Memory))...)
+		memory := row.FloatOr("memory", 0)
+		d.Memory[task], err = max(d.Memory[task], memory), tasks.CheckAmount("memory", memory)
+	}
+	return task, !known, errors.Join(err, tasks.CheckShape(d.Tasks, max(1, d.Machines), d.Size == nil))
+}
+
+func (d *draft) addNewTask(row *table.Row) error {
+	task, added, err := d.addTask(row)
+	if !added {
+		return fmt.Errorf("task %.40q is on line %d too; give each its own name", d.Task(task), d.lines[task])
+	}
+	return err
+}
+
+// time reads a cell. A pair is forbidden if it is empty, or a mark that says so.
+func (d *draft) time(row *table.Row, task, machine int, cell string) (float64, error) {
+	if cell == "" || cell[0] < '0' || cell[0] > '9' {
+		if slices.Contains([]string{"", "-", "x", "inf", "+inf", "infinity", "∞"}, strings.ToLower(cell)) {
+			return tasks.Forbidden(), nil
+		}
+	}
+	time := row.Number("the time", cell)
+	if row.Err() != nil {
+		row.Explain(fmt.Sprintf("task %.40q on machine %.40q", d.Task(task), d.Machine(machine)))
+		return 0, row.Err()
+	}
+	if err := tasks.CheckAmount("time", time); err != nil {
+		return 0, pairError(&d.Problem, task, machine, err)
+	}
+	return time, nil
+}
+
+// readRows reads a row for each task, with a column for each machine.
+func (d *draft) readRows(text io.Reader) error {
+	var places []int
+	return table.Read(text, columns(), func(row *table.Row) (err error) {
+		if places == nil {
+			if places, err = d.takeMachines(row); err != nil {
+				return err
+			}
+		}
+		if err := d.addNewTask(row); err != nil {
+			return err
+		}
+		task, cells := d.Tasks-1, row.Cells()
+		for machine, place := range places {
+			if place >= len(cells) {
+				return pairError(&d.Problem, task, machine, errors.New("the row ends before it; give a time, or an empty cell to forbid the pair"))
+			}
+			time, err := d.time(row, task, machine, cells[place])
+			if d.Times = append(d.Times, time); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// takeMachines returns the place of each machine's column.
+func (d *draft) takeMachines(row *table.Row) (places []int, err error) {
+	names, task := row.Header("task")
+	_, memory := row.Header("memory")
+	seen := map[string]bool{}
+	for place, name := range names {
+		if place == task || place == memory || name == "" && place < task {
+			continue
+		}
+		if seen[name] || name == "" || table.IsTotal(name) {
+			return nil, fmt.Errorf("the header's column %d is named %.40q; give each machine its own name, and remove other columns", place+1, name)
+		}
+		seen[name], places, d.MachineName = true, append(places, place), append(d.MachineName, name)
+	}
+	if d.Machines = len(places); d.Machines == 0 {
+		return nil, errors.New("the header names no machine; add a column of times for each, or the column size")
+	}
+	return places, nil
+}
+
+// readPairs reads a row for each allowed pair.
+func (d *draft) readPairs(text io.Reader) error {
+	type pair struct{ task, machine int32 }
+	machines, times := map[string]int{}, map[pair]float64{}
+	if err := table.Read(text, columns("machine", "time"), func(row *table.Row) error {
+		name := row.Text("machine")
+		machine, known := machines[name]
+		if !known {
+			machine, machines[name], d.Machines, d.MachineName = d.Machines, d.Machines, d.Machines+1, append(d.MachineName, name)
+		}
+		task, _, err := d.addTask(row)
+		if err != nil {
+			return err
+		}
+		key := pair{int32(task), int32(machine)}
+		if _, twice := times[key]; twice {
+			return pairError(&d.Problem, task, machine, errors.New("an earlier row has this pair too; keep one"))
+		}
+		times[key], err = d.time(row, task, machine, row.Optional("time"))
+		return err
+	}); err != nil {
+		return err
+	}
+	d.Times = slices.Repeat([]float64{tasks.Forbidden()}, d.Tasks*d.Machines)
+	for key, time := range times {
+		d.Times[int(key.task)*d.Machines+int(key.machine)] = time
+	}
+	return nil
+}
+
+// readSizes reads a row for each task, whose times follow from the machines' speeds.
+func (d *draft) readSizes(text io.Reader, machines *Machines) error {
+	if machines == nil || machines.speed == nil {
+		return errors.New("the tasks have sizes; give --machines a file with the columns name and speed")
+	}
+	d.MachineName, d.Machines, d.Size = machines.names, len(machines.names), []float64{}
+	return table.Read(text, columns("size"), func(row *table.Row) error {
+		d.Size = append(d.Size, row.Float("size"))
+		return d.addNewTask(row)
+	})
+}

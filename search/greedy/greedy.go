@@ -1,0 +1,141 @@
+// Package greedy has the six classic heuristics that map independent tasks to machines. Each gives the assignment of
+// its textbook loop, with ties to the lowest task and then the lowest machine, without that loop's cost.
+package greedy
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/gridsched/gridsched/kernel/heap"
+	"github.com/gridsched/gridsched/kernel/loads"
+	"github.com/gridsched/gridsched/schedule/tasks"
+	"github.com/gridsched/gridsched/search"
+)
+
+// Heuristic names one of the six.
+type Heuristic string
+
+// The heuristics. The first three take the tasks in order, and the others choose the next from all that are left.
+const (
+	OLB       Heuristic = "olb"       // the machine that is free first
+	MET       Heuristic = "met"       // the machine on which the task is shortest
+	MCT       Heuristic = "mct"       // the machine on which it ends first
+	MinMin    Heuristic = "minmin"    // the task that can end first
+	MaxMin    Heuristic = "maxmin"    // the task whose first possible end is last
+	Sufferage Heuristic = "sufferage" // the task that would lose most on its second best machine
+)
+
+// Names lists the heuristics.
+func Names() []string {
+	return []string{string(MinMin), string(MaxMin), string(Sufferage), string(MCT), string(MET), string(OLB)}
+}
+
+// Result is the machine of each task.
+type Result struct {
+	search.Result
+	Machine []int32
+}
+
+// Solve maps the tasks. If the time or the context ends first, those that are left are placed by MCT.
+func Solve(ctx context.Context, p *tasks.Problem, h Heuristic, options search.Options) (Result, error) {
+	run := search.Begin(ctx, &options, math.MaxInt64)
+	if !slices.Contains(Names(), string(h)) {
+		return Result{}, fmt.Errorf("the heuristic %q is not one of %v", h, Names())
+	}
+	if err := p.Validate(); err != nil {
+		return Result{}, err
+	}
+	machine := h.Map(&run, p)
+	_, makespan := tasks.Loads(p, machine)
+	run.Start(makespan)
+	return Result{run.End(), machine}, nil
+}
+
+// Map is Solve as a step of another search, on a problem that is known to be valid.
+func (h Heuristic) Map(run *search.Run, p *tasks.Problem) []int32 {
+	m := newMapping(run, p)
+	switch h {
+	case OLB:
+		m.firstFree()
+	case MET:
+		m.shortest()
+	case MinMin:
+		m.minMin()
+	case MaxMin:
+		m.maxMin()
+	case Sufferage:
+		m.sufferage()
+	}
+	for task, machine := range m.machine {
+		if machine == unplaced {
+			m.placeEarliest(task)
+		}
+	}
+	return m.machine
+}
+
+// InOrder is MCT with the tasks in the given order, which lists each once.
+func InOrder(p *tasks.Problem, order []int32) []int32 {
+	m := newMapping(nil, p)
+	for _, task := range order {
+		m.placeEarliest(int(task))
+	}
+	return m.machine
+}
+
+const unplaced = -1
+
+type mapping struct {
+	*tasks.Problem
+	run     *search.Run
+	machine []int32
+	load    []float64
+	scratch []float64
+}
+
+func newMapping(run *search.Run, p *tasks.Problem) *mapping {
+	return &mapping{Problem: p, run: run, machine: slices.Repeat([]int32{unplaced}, p.Tasks), load: p.ReadyTimes()}
+}
+
+func (m *mapping) row(task int) []float64 { return m.Rows(task, task+1, &m.scratch) }
+
+func (m *mapping) place(task, machine int) {
+	m.machine[task] = int32(machine)
+	m.load[machine] += m.Time(task, machine)
+}
+
+func (m *mapping) placeEarliest(task int) { m.place(task, loads.Earliest(m.row(task), m.load)) }
+
+// goOn reports whether there is time for another round. It reads the clock only now and then.
+func (m *mapping) goOn(round int) bool {
+	const every = 64
+	return round < m.Tasks && (round%every != 0 || !m.run.Interrupted() || !m.run.Stopped())
+}
+
+func (m *mapping) shortest() {
+	idle := make([]float64, m.Machines)
+	for task := range m.Tasks {
+		m.place(task, loads.Earliest(m.row(task), idle))
+	}
+}
+
+func (m *mapping) firstFree() {
+	var free heap.Heap
+	var skipped []heap.Entry
+	for machine, load := range m.load {
+		free.Push(heap.FloatKey(load), int32(machine))
+	}
+	for task := range m.Tasks {
+		for skipped = skipped[:0]; m.Time(task, int(free[0].Item)) == tasks.Forbidden(); {
+			skipped = append(skipped, free.Pop())
+		}
+		machine := free[0].Item
+		m.place(task, int(machine))
+		free.Replace(heap.FloatKey(m.load[machine]), machine)
+		for _, e := range skipped {
+			free.Push(e.Key, e.Item)
+		}
+	}
+}

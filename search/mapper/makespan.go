@@ -1,0 +1,105 @@
+package mapper
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gridsched/gridsched/kernel/loads"
+	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/search/greedy"
+)
+
+func (s *solver) lowerMakespan() {
+	const worthMinMin = 1 << 22 // pairs
+	order := s.longestFirst()
+	s.start(greedy.InOrder(s.Problem, order))
+	if int64(s.Tasks)*int64(s.Machines) <= worthMinMin && !s.tight() {
+		s.offer(s.find(greedy.MinMin.Map(&s.run, s.Problem)))
+	}
+	m := &makespan{solver: s, prices: s.price(), order: order}
+	if s.tight() || s.run.Interrupted() && s.run.Stopped() {
+		return
+	}
+	s.offer(s.find(s.pricers[0].Pour(m.weights, order, m.lists, m.level, pourPower)))
+	if s.Tasks <= crowded*s.Machines {
+		m.fastest = loads.NewLists(s.Problem, m.lists.Width)
+		s.fill(m.fastest, slices.Repeat([]float64{1}, s.Machines))
+	}
+	for round := 0; !s.done(); round++ {
+		m.improve(round)
+	}
+}
+
+const (
+	// crowded is the number of tasks for each machine below which prices mislead: they favour slow machines, which the
+	// linear programme can give a part of a task.
+	crowded = 8
+	// pourPower did best at 100,000 tasks on 1,000 machines, of those from 0.01 to 0.2.
+	pourPower = 0.03
+	// beamMachines is the most machines for a beam, whose outlook grows as their square.
+	beamMachines = 128
+	// iterationTime is about what an iteration takes, in nanoseconds.
+	iterationTime = 8000
+)
+
+// makespan is the search for that objective.
+type makespan struct {
+	*solver
+	*prices
+	order   []int32      // the tasks, longest first
+	fastest *loads.Lists // nil if the machines are crowded
+	workers []*worker
+}
+
+type worker struct {
+	beam   beam
+	walker walker
+}
+
+// fits reports whether a choice could be part of a better assignment.
+func (m *makespan) fits(c loads.Choice) bool {
+	return c.Time < m.cost && (m.Ready == nil || m.Ready[c.Machine]+c.Time < m.cost)
+}
+
+// improve runs one round. Each task makes an assignment, or takes the best, and walks from it.
+func (m *makespan) improve(round int) {
+	const tasks, shortestWalk = 8, 500
+	n := m.run.Tasks(tasks)
+	m.workers = append(m.workers, make([]*worker, n-len(m.workers))...)
+	m.round(n, func(t search.Task) (found, int64) {
+		if m.workers[t.Worker] == nil {
+			m.workers[t.Worker] = &worker{}
+		}
+		w := m.workers[t.Worker]
+		from, used := m.begin(w, t, round)
+		used += int64(m.Tasks / 40) // for setting up
+		machine, moves := w.walker.walk(m, t.Random, m.find(from), min(t.Limit, max(shortestWalk, int64(m.Tasks/4))))
+		return m.find(machine), min(t.Limit, used+moves)
+	})
+}
+
+// begin returns the assignment that a task walks from, and the iterations that it took.
+func (m *makespan) begin(w *worker, t search.Task, round int) ([]int32, int64) {
+	if round == 0 {
+		pricer := loads.NewPricer(m.Problem, m.options.Search.Tuning)
+		return pricer.Pour(m.weights, m.order, m.lists, m.level, pourPower*math.Pow(10, t.Random.Uniform()-0.5)), 0
+	}
+	const plainWalks = 8 // one task in so many has no beam
+	if m.Machines > beamMachines || t.Random.Below(plainWalks) == 0 {
+		return m.best, 0
+	}
+	o, prepared := newOutlook(m.drawPart(t.Random)), int64(m.Tasks/6)
+	if o == nil {
+		return m.best, prepared
+	}
+	prepared += int64(len(o.steps) * m.Machines * m.Machines / 4000)
+	// Each beam is as wide as lets the budget allow so many. The first are narrow, so that good answers come early.
+	const beams, narrowest, widest, mostStates = 150, 128, 1 << 15, 1 << 23
+	states := int64(min(float64(m.run.Forecast(iterationTime))*statesPerIteration/beams, mostStates))
+	width := min(max(narrowest, states/int64(1+len(o.steps))), widest, narrowest<<min(round, 16))
+	machine, used := w.beam.search(m, o, t.Random, int(width))
+	if machine == nil {
+		return m.best, prepared + used
+	}
+	return machine, prepared + used
+}

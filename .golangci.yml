@@ -3,6 +3,8 @@ linters:
   default: standard
   enable: [copyloopvar, errorlint, intrange, misspell, nilerr, nolintlint, revive, unconvert, unparam, usetesting, wastedassign]
   settings:
+    misspell:
+      ignore-rules: [sufferage] # the heuristic
     staticcheck:
       dot-import-whitelist: &avo [github.com/mmcloughlin/avo/build, github.com/mmcloughlin/avo/operand]
     revive:

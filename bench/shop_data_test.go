@@ -51,7 +51,7 @@ func (i instance) excess(makespan int64) float64 {
 func TestEveryPublicShopIsSolvedWithinItsKnownBounds(t *testing.T) {
 	for name, i := range instances(t) {
 		p := readShop(t, i.path, "")
-		tabu := must(sequencer.Solve(t.Context(), p, sequencer.Options{Search: search.Options{Budget: search.Budget{Iterations: 1000}}}))(t)
+		tabu := must(sequencer.Solve(t.Context(), p, sequencer.Options{Search: iterations(1000)}))(t)
 		for _, answer := range []shop.Answer{tabu.Answer, must(trp.Solve(t.Context(), p, trp.Options{Contenders: 6}))(t).Answer} {
 			if checkAnswer(t, p, shop.Makespan, answer); answer.Value < i.lower || answer.Bound > i.upper {
 				t.Errorf("%s: makespan %d and bound %d, but the optimum is from %d to %d", name, answer.Value, answer.Bound, i.lower, i.upper)
@@ -150,7 +150,7 @@ func BenchmarkOnePass(b *testing.B) {
 		}
 	}
 	tabu := func(_ *graph.Shop, p *shop.Problem) shop.Answer {
-		return must(sequencer.Solve(b.Context(), p, sequencer.Options{Search: search.Options{Budget: search.Budget{Iterations: 10_000}}}))(b).Answer
+		return must(sequencer.Solve(b.Context(), p, sequencer.Options{Search: iterations(10_000)}))(b).Answer
 	}
 	for _, m := range []struct {
 		name  string
@@ -187,18 +187,20 @@ func BenchmarkOrders(b *testing.B) {
 		}
 	})
 	best := func(name string, tuning cpu.Tuning, unpruned bool) {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				if _, _, err := trp.Best(b.Context(), contenders, trp.Options{Unpruned: unpruned, Search: search.Options{Tuning: tuning}}); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
+		b.Run(name, func(b *testing.B) { benchmarkOrders(b, contenders, tuning, unpruned) })
 	}
 	best("plain", cpu.Tuning{Workers: 1, SIMD: asm.Plain}, true)
 	best("vector", cpu.Tuning{Workers: 1}, true)
 	best("two-workers", cpu.Tuning{Workers: 2}, true)
 	best("pruned", cpu.Tuning{Workers: 1}, false)
+}
+
+func benchmarkOrders(b *testing.B, contenders []trp.Contender, tuning cpu.Tuning, unpruned bool) {
+	for b.Loop() {
+		if _, _, err := trp.Best(b.Context(), contenders, trp.Options{Unpruned: unpruned, Search: search.Options{Tuning: tuning}}); err != nil {
+			b.Fatal(err)
+		}
+	}
 }
 
 // BenchmarkMoves counts the tabu moves in five seconds on ta41.
@@ -219,7 +221,7 @@ func BenchmarkFirstSchedule(b *testing.B) {
 		b.Run(fmt.Sprint(size[0], "x", size[1]), func(b *testing.B) {
 			p := must(workload.Shop{Jobs: size[0], Machines: size[1], Longest: 999}.Generate())(b)
 			for b.Loop() {
-				must(sequencer.Solve(b.Context(), p, sequencer.Options{Search: search.Options{Budget: search.Budget{Iterations: search.NoIterations}}}))(b)
+				must(sequencer.Solve(b.Context(), p, sequencer.Options{Search: iterations(search.NoIterations)}))(b)
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*p.Operations.Len()), "ns/operation")
 		})

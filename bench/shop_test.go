@@ -2,7 +2,6 @@ package bench
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"reflect"
 	"slices"
@@ -11,7 +10,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gridsched/gridsched/asm"
 	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/bench/workload"
 	"github.com/gridsched/gridsched/kernel/cpu"
@@ -23,24 +21,6 @@ import (
 	"github.com/gridsched/gridsched/search/sequencer"
 	"github.com/gridsched/gridsched/search/trp"
 )
-
-// TestMain fixes the seed. The flag -rapid.seed overrides it.
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
-
-// must returns a function that fails the test on an error, and otherwise passes the value on.
-func must[T *shop.Problem | *graph.Shop | sequencer.Result | trp.Result](value T, err error) func(rapid.TB) T {
-	return func(t rapid.TB) T {
-		if t.Helper(); err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
 
 // drawShop has instances, choices, revisits, zero durations, empty jobs, releases, due dates and weights.
 func drawShop(t *rapid.T, mostJobs, mostOps int) (*shop.Problem, shop.Objective) {
@@ -118,8 +98,7 @@ func TestEveryMethodGivesValidSchedulesAndAStartIsNeverWorsened(t *testing.T) {
 		options := trp.Options{Objective: objective, Score: trp.Score(rapid.IntRange(0, 1).Draw(t, "score")), Contenders: rapid.IntRange(1, 7).Draw(t, "contenders")}
 		start := must(trp.Solve(t.Context(), p, options))(t)
 		checkAnswer(t, p, objective, start.Answer)
-		for _, iterations := range []int64{search.NoIterations, 600} {
-			budget := search.Options{Budget: search.Budget{Iterations: iterations}}
+		for _, budget := range []search.Options{iterations(search.NoIterations), iterations(600)} {
 			result := must(sequencer.Solve(t.Context(), p, sequencer.Options{Search: budget, Objective: objective, Start: start.Schedule}))(t)
 			if checkAnswer(t, p, objective, result.Answer); result.Value > start.Value || start.Bound > result.Value {
 				t.Fatalf("%d became %d; the bound was %d", start.Value, result.Value, start.Bound)
@@ -147,10 +126,6 @@ func TestTheWinnerOfARoundIsThatOfBruteForce(t *testing.T) {
 			}
 		}
 	})
-}
-
-func tunings() []cpu.Tuning {
-	return []cpu.Tuning{{Workers: 1}, {Workers: 3, L2: 2 << 10}, {Workers: 2, SIMD: asm.Plain, L2: 1 << 26}}
 }
 
 // Ten contenders are the fewest that have the longest suffix.

@@ -52,8 +52,6 @@ func (rule Rule) Noisy(random *search.Random) Rule {
 // thrifty accepts an end that is later by this many times the work that it saves. It wins in busy flexible shops.
 const thrifty = 16
 
-func firstIn(_ *Floor, _ int32, ready int64) float64 { return float64(ready) }
-
 func shortest(f *Floor, op int32, _ int64) float64 { return float64(f.route[op].Duration) }
 
 func mostWorkAfter(f *Floor, op int32, _ int64) float64 { return float64(-f.Rest[op]) }

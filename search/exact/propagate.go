@@ -34,7 +34,7 @@ func (st *state) propagate() bool {
 
 // follow passes raised leads along the arcs.
 func (st *state) follow(s *side) bool {
-	for i := 0; i < len(s.queue); i++ {
+	for i := 0; i < len(s.queue); i++ { //nolint:intrange // the queue grows
 		op := s.queue[i]
 		s.waiting[op] = false
 		for _, next := range s.arcs[op] {

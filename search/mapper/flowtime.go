@@ -24,8 +24,9 @@ func (s *solver) lowerFlowtime() {
 	for s.priceFlowtime(lists); !s.done(); s.priceFlowtime(lists) {
 		s.round(s.run.Tasks(2), func(t search.Task) (found, int64) {
 			w := flowWalker{solver: s, lists: lists, random: t.Random, lines: s.lines(s.best), machine: slices.Clone(s.best)}
-			machine, used := w.walk(min(t.Limit, flowSweeps*int64(s.Tasks)))
-			return s.find(machine), used
+			looks := flowSweeps * int64(s.Tasks)
+			machine, used := w.walk(min(min(t.Limit, looks)*looksPerIteration, looks))
+			return s.find(machine), min(t.Limit, 1+used/looksPerIteration)
 		})
 	}
 }

@@ -8,8 +8,10 @@ import (
 	"github.com/gridsched/gridsched/search"
 )
 
-// flowSweeps is how often a walk looks at each task.
-const flowSweeps = 30
+const (
+	flowSweeps        = 100 // how often a walk looks at each task
+	looksPerIteration = 16
+)
 
 // flowWalker is a tabu search for flowtime. It sweeps over the tasks and makes each move that gains. After a sweep
 // without one it makes the move that loses least, and holds those tasks in place for a few sweeps.
@@ -28,7 +30,7 @@ type flowMove struct {
 	change          float64
 }
 
-// walk returns the best assignment that it meets, and its iterations: one for each task that it looks at.
+// walk returns the best assignment that it meets, and how many times it has looked at a task.
 func (w *flowWalker) walk(limit int64) (best []int32, used int64) {
 	const tasksPerClock, tenure = 256, 6
 	w.memory.Reset(w.Tasks)

@@ -85,4 +85,7 @@ func finishLiteralAVX2(plays *struct {
 func cheapestAVX2(keys []int64, times []float64, weights []float64, tags []int64, turn int)
 
 //go:noescape
+func earliestAVX2(times []float64, free []float64) int
+
+//go:noescape
 func extendAVX2(out []float32, scores []float32, points []float32, forms []float32, dims int, squares int)

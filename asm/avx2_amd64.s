@@ -1068,28 +1068,81 @@ row:
 	XORQ    R12, R12
 
 vector:
-	VMOVDQU      (CX)(R12*8), Y4
-	VMULPD       (DX)(R12*8), Y4, Y4
-	VPAND        Y0, Y4, Y4
-	VPOR         (R11)(R12*8), Y4, Y4
-	VCMPPD       $0x02, Y2, Y4, Y5
-	VPOR         Y5, Y4, Y4
-	VMINPD       Y3, Y4, Y3
-	ADDQ         $0x04, R12
-	CMPQ         R12, R9
-	JLT          vector
-	VEXTRACTF128 $0x01, Y3, X2
-	VMINPD       X2, X3, X3
-	VPSHUFD      $0x4e, X3, X2
-	VMINPD       X2, X3, X2
-	VMOVQ        X2, (AX)
-	ADDQ         $0x08, AX
-	LEAQ         (CX)(DI*8), CX
-	INCQ         R8
-	CMPQ         R8, DI
-	CMOVQEQ      R10, R8
-	DECQ         SI
-	JNZ          row
+	VMOVDQU (CX)(R12*8), Y4
+	VMULPD  (DX)(R12*8), Y4, Y4
+	VPAND   Y0, Y4, Y4
+	VPOR    (R11)(R12*8), Y4, Y4
+	VCMPPD  $0x02, Y2, Y4, Y5
+	VPOR    Y5, Y4, Y4
+	VMINPD  Y3, Y4, Y3
+	ADDQ    $0x04, R12
+	CMPQ    R12, R9
+	JLT     vector
+	VPERMPD $0x4e, Y3, Y2
+	VMINPD  Y2, Y3, Y3
+	VPERMPD $0xb1, Y3, Y2
+	VMINPD  Y2, Y3, Y3
+	VMOVQ   X3, (AX)
+	ADDQ    $0x08, AX
+	LEAQ    (CX)(DI*8), CX
+	INCQ    R8
+	CMPQ    R8, DI
+	CMOVQEQ R10, R8
+	DECQ    SI
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func earliestAVX2(times []float64, free []float64) int
+// Requires: AVX, AVX2, BMI
+TEXT ·earliestAVX2(SB), NOSPLIT, $0-56
+	MOVQ times_base+0(FP), AX
+	MOVQ free_base+24(FP), CX
+	MOVQ free_len+32(FP), DX
+
+	// Find the least end, two vectors at a time. The last two go first, and may overlap others.
+	SUBQ    $0x04, DX
+	VMOVDQU -32(AX)(DX*8), Y0
+	VADDPD  -32(CX)(DX*8), Y0, Y0
+	VMOVDQU (AX)(DX*8), Y1
+	VADDPD  (CX)(DX*8), Y1, Y1
+	VMINPD  Y0, Y1, Y0
+	MOVQ    $0x00000004, BX
+
+lower:
+	VMOVDQU -32(AX)(BX*8), Y1
+	VADDPD  -32(CX)(BX*8), Y1, Y1
+	VMOVDQU (AX)(BX*8), Y2
+	VADDPD  (CX)(BX*8), Y2, Y2
+	VMINPD  Y1, Y2, Y1
+	VMINPD  Y1, Y0, Y0
+	ADDQ    $0x08, BX
+	CMPQ    BX, DX
+	JLT     lower
+	VPERMPD $0x4e, Y0, Y1
+	VMINPD  Y1, Y0, Y0
+	VPERMPD $0xb1, Y0, Y1
+	VMINPD  Y1, Y0, Y0
+
+	// Then find its first place.
+	MOVQ $-4, BX
+
+seek:
+	ADDQ $0x04, BX
+	CMPQ BX, DX
+	JLE  look
+	MOVQ DX, BX
+
+look:
+	VMOVDQU   (AX)(BX*8), Y1
+	VADDPD    (CX)(BX*8), Y1, Y1
+	VCMPPD    $0x00, Y1, Y0, Y1
+	VMOVMSKPD Y1, SI
+	TESTL     SI, SI
+	JZ        seek
+	TZCNTL    SI, SI
+	ADDQ      SI, BX
+	MOVQ      BX, ret+48(FP)
 	VZEROUPPER
 	RET
 

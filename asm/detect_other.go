@@ -17,5 +17,6 @@ var (
 	finishAVX2        = finishPlain
 	finishLiteralAVX2 = finishPlain
 	cheapestAVX2      = cheapestPlain
+	earliestAVX2      = earliestPlain
 	extendAVX2        = extendPlain
 )

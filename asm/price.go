@@ -14,6 +14,9 @@ const (
 	NoKey    Key = 0x7ff0000000000000  // +Inf
 )
 
+// wide is the number of float64 values in a vector.
+const wide = 4
+
 // Price is the price in a key, rounded down.
 func Price(key Key) float64 { return math.Float64frombits(uint64(key &^ TagMask)) }
 
@@ -23,7 +26,6 @@ func Price(key Key) float64 { return math.Float64frombits(uint64(key &^ TagMask)
 // tags holds the tag of each column twice over. The first row reads it from turn on, and each row one place later than
 // the last, so that ties do not all go one way. Weights must be positive, and times not negative.
 func (m Mode) Cheapest(keys []Key, times, weights []float64, tags []int64, turn int) {
-	const wide = 4 // float64 lanes
 	n := len(weights)
 	_, _, _ = times[:len(keys)*n], tags[2*n-1], weights[turn]
 	if m.vector() && n >= wide && len(keys) > 0 {
@@ -48,4 +50,23 @@ func cheapestPlain(keys []Key, times, weights []float64, tags []int64, turn int)
 			turn = 0
 		}
 	}
+}
+
+// Earliest returns the first machine on which a task with these times ends soonest, given when each is free.
+// No sum may be NaN.
+func (m Mode) Earliest(times, free []float64) int {
+	if times = times[:len(free)]; m.vector() && len(free) >= 2*wide {
+		return earliestAVX2(times, free)
+	}
+	return earliestPlain(times, free)
+}
+
+func earliestPlain(times, free []float64) (machine int) {
+	least := math.Inf(1)
+	for i, time := range times[:len(free)] {
+		if end := free[i] + time; end < least {
+			machine, least = i, end
+		}
+	}
+	return machine
 }

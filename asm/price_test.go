@@ -36,6 +36,17 @@ func TestCheapestListsEachRowInOrder(t *testing.T) {
 	})
 }
 
+func TestEarliestAgreesWithItsTwin(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		n := rapid.IntRange(1, 40).Draw(t, "machines")
+		values := rapid.SliceOfN(rapid.OneOf(rapid.Float64Range(0, 9), rapid.SampledFrom([]float64{1, 2, math.Inf(1)})), n, n)
+		times, free := append(values.Draw(t, "times"), -9, -9, -9, -9), append(values.Draw(t, "free"), 0, 0, 0, 0)[:n]
+		if got, want := Fastest.Earliest(times, free), Plain.Earliest(times, free); got != want {
+			t.Fatalf("got %d, want %d", got, want)
+		}
+	})
+}
+
 func TestExtendAgreesWithItsTwin(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		count := rapid.IntRange(1, 4)

@@ -7,7 +7,6 @@ import (
 	"github.com/gridsched/gridsched/bench/workload"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/schedule/batch"
 )
 
 // BenchmarkCache runs each kernel that tiles under one cache size after another, on one core. The last size is so large
@@ -21,10 +20,6 @@ func BenchmarkCache(b *testing.B) {
 			}
 		})
 	}
-	sweep("checkpoints", func(b *testing.B) func(*testing.B, cpu.Tuning) {
-		p := compressed(generate(b, 5000, 1024, 1, 1), batch.MaxTime)
-		return func(b *testing.B, tuning cpu.Tuning) { benchmarkOptimize(b, p, tuning) }
-	})
 	sweep("orders", func(*testing.B) func(*testing.B, cpu.Tuning) {
 		return func(b *testing.B, tuning cpu.Tuning) { benchmarkOrders(b, busyRound(13), tuning, true) }
 	})

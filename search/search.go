@@ -85,6 +85,9 @@ func (r *Run) Default(iterations int64) {
 	}
 }
 
+// Tuning is that of the options.
+func (r *Run) Tuning() cpu.Tuning { return r.tuning }
+
 // Iterations is the work done so far.
 func (r *Run) Iterations() int64 { return r.result.Iterations }
 

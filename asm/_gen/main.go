@@ -16,6 +16,7 @@ func main() {
 	finish("finishAVX2", false)
 	finish("finishLiteralAVX2", true)
 	cheapest()
+	earliest()
 	extend()
 	build.Generate()
 }

@@ -8,9 +8,59 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+// wide is the number of 64-bit values in a vector.
+const wide = 4
+
+func wideAt(base, index reg.Register) Mem { return Mem{Base: base, Index: index, Scale: 8} }
+
+// leastOf copies the least float64 of v to all its lanes.
+func leastOf(v reg.VecVirtual) {
+	other := YMM()
+	for _, shuffle := range []U8{0b01_00_11_10, 0b10_11_00_01} {
+		VPERMPD(shuffle, v, other)
+		VMINPD(other, v, v)
+	}
+}
+
+func earliest() {
+	routine("earliestAVX2", "func(times, free []float64) int")
+	const equal = 0
+	times, free, last := loadArray("times").base, loadArray("free").base, Load(Param("free").Len(), GP64())
+	ends := func(i reg.Register, offset int) reg.VecVirtual {
+		return apply(VADDPD, wideAt(free, i).Offset(8*offset), load(wideAt(times, i).Offset(8*offset)))
+	}
+	Comment("Find the least end, two vectors at a time. The last two go first, and may overlap others.")
+	SUBQ(U8(wide), last)
+	least, i := apply(VMINPD, ends(last, -wide), ends(last, 0)), GP64()
+	MOVQ(U32(wide), i)
+	Label("lower")
+	VMINPD(apply(VMINPD, ends(i, -wide), ends(i, 0)), least, least)
+	ADDQ(U8(2*wide), i)
+	CMPQ(i, last)
+	JLT(LabelRef("lower"))
+	leastOf(least)
+
+	Comment("Then find its first place.")
+	MOVQ(I32(-wide), i)
+	Label("seek")
+	ADDQ(U8(wide), i)
+	CMPQ(i, last)
+	JLE(LabelRef("look"))
+	MOVQ(last, i)
+	Label("look")
+	same, found := YMM(), GP64()
+	VCMPPD(U8(equal), ends(i, 0), least, same)
+	VMOVMSKPD(same, found.As32())
+	TESTL(found.As32(), found.As32())
+	JZ(LabelRef("seek"))
+	TZCNTL(found.As32(), found.As32())
+	ADDQ(found, i)
+	leave(i)
+}
+
 func cheapest() {
 	routine("cheapestAVX2", "func(keys []int64, times, weights []float64, tags []int64, turn int)")
-	const wide, tagBits, lessOrEqual = 4, 20, 2
+	const tagBits, lessOrEqual = 20, 2
 	base := func(param string) reg.Register { return Load(Param(param).Base(), GP64()) }
 	keys, times, weights, tags := base("keys"), base("times"), base("weights"), base("tags")
 	rows, n, turn := Load(Param("keys").Len(), GP64()), Load(Param("weights").Len(), GP64()), Load(Param("turn"), GP64())
@@ -21,11 +71,10 @@ func cheapest() {
 	above, least, rowTags := YMM(), YMM(), GP64()
 	VPBROADCASTQ(Mem{Base: keys}, above)
 	VMOVDQA(none, least)
-	LEAQ(Mem{Base: tags, Index: turn, Scale: 8}, rowTags)
+	LEAQ(wideAt(tags, turn), rowTags)
 	lower := func(i reg.Register) {
-		at := func(base reg.Register) Mem { return Mem{Base: base, Index: i, Scale: 8} }
-		key, spent := and(priceBits, apply(VMULPD, at(weights), load(at(times)))), YMM()
-		VPOR(at(rowTags), key, key)
+		key, spent := and(priceBits, apply(VMULPD, wideAt(weights, i), load(wideAt(times, i)))), YMM()
+		VPOR(wideAt(rowTags, i), key, key)
 		VCMPPD(U8(lessOrEqual), above, key, spent)
 		VPOR(spent, key, key)
 		VMINPD(least, key, least) // a key that is spent or infinite is NaN, and leaves least as it is
@@ -39,14 +88,10 @@ func cheapest() {
 	CMPQ(i, last)
 	JLT(LabelRef("vector"))
 
-	other := XMM()
-	VEXTRACTF128(U8(1), least, other)
-	VMINPD(other, least.AsX(), least.AsX())
-	VPSHUFD(U8(0b01_00_11_10), least.AsX(), other)
-	VMINPD(other, least.AsX(), other)
-	VMOVQ(other, Mem{Base: keys})
+	leastOf(least)
+	VMOVQ(least.AsX(), Mem{Base: keys})
 	ADDQ(U8(8), keys)
-	LEAQ(Mem{Base: times, Index: n, Scale: 8}, times)
+	LEAQ(wideAt(times, n), times)
 	INCQ(turn)
 	CMPQ(turn, n)
 	CMOVQEQ(origin, turn)

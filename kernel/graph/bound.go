@@ -17,12 +17,14 @@ func (s *Shop) Bound() int64 {
 		heads[op] = ends[j]
 		ends[j] += s.Least[op]
 	}
-	bound := s.Cost(ends)
-	if s.Objective != shop.Makespan {
-		return bound
-	}
+	alone, horizon := s.Cost(ends), s.Horizon()
+	bound := alone
 	for _, pool := range s.pools() {
-		bound = max(bound, s.poolBound(pool, heads))
+		if s.Objective == shop.Makespan {
+			bound = max(bound, s.poolBound(pool, heads))
+		} else {
+			bound = max(bound, alone+s.queueingCost(pool, heads, ends, horizon))
+		}
 	}
 	return bound
 }
@@ -76,11 +78,43 @@ func isSubset(inner, outer []int32) bool {
 	})
 }
 
-func (s *Shop) poolBound(p pool, heads []int64) int64 {
-	machines := 0
+func (s *Shop) machinesOf(p pool) (machines int) {
 	for _, r := range p.resources {
 		machines += int(s.FirstMachine[r+1] - s.FirstMachine[r])
 	}
+	return machines
+}
+
+// queueingCost is what a pool adds at least to the cost of jobs that would end at the given times alone. It takes the
+// machines as one that is as fast as all, where Smith's rule is best: the least work for its weight goes first.
+func (s *Shop) queueingCost(p pool, heads, ends []int64, horizon int64) (cost int64) {
+	type visit struct {
+		job        int32
+		work, rest int64
+	}
+	var visits []visit
+	first := horizon
+	for _, op := range slices.Sorted(slices.Values(p.ops)) {
+		if j := s.Job[op]; s.Due[j] < horizon {
+			if len(visits) == 0 || visits[len(visits)-1].job != j {
+				visits = append(visits, visit{job: j})
+			}
+			v := &visits[len(visits)-1]
+			v.work, v.rest, first = v.work+s.Least[op], s.Rest[op], min(first, heads[op])
+		}
+	}
+	slices.SortFunc(visits, func(a, b visit) int { return cmp.Compare(a.work*s.Weight[b.job], b.work*s.Weight[a.job]) })
+	var work, weighted int64
+	for _, v := range visits {
+		work += v.work
+		weighted += s.Weight[v.job] * work
+		cost += s.Weight[v.job]*(first+v.rest-s.Due[v.job]) - s.JobCost(int(v.job), ends[v.job])
+	}
+	return cost + weighted/int64(max(1, s.machinesOf(p)))
+}
+
+func (s *Shop) poolBound(p pool, heads []int64) int64 {
+	machines := s.machinesOf(p)
 	if machines == 1 {
 		return s.preemptiveBound(p.ops, heads)
 	}

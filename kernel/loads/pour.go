@@ -21,7 +21,7 @@ func (pr *Pricer) Pour(weights []float64, order []int32, lists *Lists, bound, po
 		row, key, c := p.Rows(int(task), int(task)+1, &pr.rows), [1]asm.Key{asm.FirstKey}, Choice{Time: math.Inf(1)}
 		for try := 0; load[c.Machine]+c.Time > end; try++ {
 			if try == tries {
-				m := Earliest(row, load)
+				m := pr.tuning.SIMD.Earliest(row, load)
 				c = Choice{row[m], int32(m)}
 				break
 			}
@@ -32,17 +32,6 @@ func (pr *Pricer) Pour(weights []float64, order []int32, lists *Lists, bound, po
 		end += float64(weights[c.Machine]*c.Time) - float64(weights[cheapest.Machine]*cheapest.Time)
 		machine[task], load[c.Machine] = c.Machine, load[c.Machine]+c.Time
 		reweigh(c.Machine)
-	}
-	return machine
-}
-
-// Earliest is the first machine on which a task with these times ends soonest, given when each is free.
-func Earliest(times, load []float64) (machine int) {
-	least := math.Inf(1)
-	for i, time := range times[:len(load)] {
-		if end := load[i] + time; end < least {
-			machine, least = i, end
-		}
 	}
 	return machine
 }

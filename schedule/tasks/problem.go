@@ -56,8 +56,16 @@ func (p *Problem) Rows(from, to int, scratch *[]float64) []float64 {
 	*scratch = slices.Grow((*scratch)[:0], (to-from)*m)[:(to-from)*m]
 	for task := from; task < to; task++ {
 		row := (*scratch)[(task-from)*m:][:m]
-		for machine := range row {
-			row[machine] = p.Time(task, machine)
+		if p.Times != nil {
+			copy(row, p.Times[task*m:])
+		}
+		for machine, speed := range p.Speed {
+			row[machine] = p.Size[task] / speed
+		}
+		for machine := 0; p.Memory != nil && machine < m; machine++ {
+			if p.Memory[task] > p.Capacity[machine] {
+				row[machine] = Forbidden()
+			}
 		}
 	}
 	return *scratch

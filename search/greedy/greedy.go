@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/asm"
 	"github.com/gridsched/gridsched/kernel/heap"
-	"github.com/gridsched/gridsched/kernel/loads"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
 )
@@ -77,8 +77,8 @@ func (h Heuristic) Map(run *search.Run, p *tasks.Problem) []int32 {
 }
 
 // InOrder is MCT with the tasks in the given order, which lists each once.
-func InOrder(p *tasks.Problem, order []int32) []int32 {
-	m := newMapping(nil, p)
+func InOrder(run *search.Run, p *tasks.Problem, order []int32) []int32 {
+	m := newMapping(run, p)
 	for _, task := range order {
 		m.placeEarliest(int(task))
 	}
@@ -90,13 +90,15 @@ const unplaced = -1
 type mapping struct {
 	*tasks.Problem
 	run     *search.Run
+	simd    asm.Mode
 	machine []int32
 	load    []float64
 	scratch []float64
+	asked   int // calls of goOn
 }
 
 func newMapping(run *search.Run, p *tasks.Problem) *mapping {
-	return &mapping{Problem: p, run: run, machine: slices.Repeat([]int32{unplaced}, p.Tasks), load: p.ReadyTimes()}
+	return &mapping{Problem: p, run: run, simd: run.Tuning().SIMD, machine: slices.Repeat([]int32{unplaced}, p.Tasks), load: p.ReadyTimes()}
 }
 
 func (m *mapping) row(task int) []float64 { return m.Rows(task, task+1, &m.scratch) }
@@ -106,18 +108,19 @@ func (m *mapping) place(task, machine int) {
 	m.load[machine] += m.Time(task, machine)
 }
 
-func (m *mapping) placeEarliest(task int) { m.place(task, loads.Earliest(m.row(task), m.load)) }
+func (m *mapping) placeEarliest(task int) { m.place(task, m.simd.Earliest(m.row(task), m.load)) }
 
-// goOn reports whether there is time for another round. It reads the clock only now and then.
+// goOn reports whether there are tasks left, and time for them. It reads the clock only now and then.
 func (m *mapping) goOn(round int) bool {
-	const every = 64
-	return round < m.Tasks && (round%every != 0 || !m.run.Interrupted() || !m.run.Stopped())
+	const every = 16
+	m.asked++
+	return round < m.Tasks && (m.asked%every != 1 || !m.run.Interrupted() || !m.run.Stopped())
 }
 
 func (m *mapping) shortest() {
 	idle := make([]float64, m.Machines)
 	for task := range m.Tasks {
-		m.place(task, loads.Earliest(m.row(task), idle))
+		m.place(task, m.simd.Earliest(m.row(task), idle))
 	}
 }
 

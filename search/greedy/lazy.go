@@ -1,14 +1,25 @@
 package greedy
 
 import (
+	"sort"
+
 	"github.com/gridsched/gridsched/kernel/heap"
-	"github.com/gridsched/gridsched/kernel/loads"
 	"github.com/gridsched/gridsched/schedule/tasks"
 )
 
 // maxMin files each task under the machine on which it last ended first. Its end there bounds its first end from above,
 // so a round looks again only at the tasks with the greatest bounds.
 func (m *mapping) maxMin() {
+	if m.Times == nil && m.Memory == nil { // the largest task ends last on every machine
+		for order := new(Sorter).Ascending(m.Size); len(order) > 0; {
+			equals := sort.Search(len(order), func(i int) bool { return m.Size[order[i]] == m.Size[order[len(order)-1]] })
+			for _, task := range order[equals:] {
+				m.placeEarliest(int(task))
+			}
+			order = order[:equals]
+		}
+		return
+	}
 	filed, longest := make([]heap.Heap, m.Machines), make([]float64, m.Machines)
 	settle := func(machine int) {
 		if longest[machine] = -tasks.Forbidden(); len(filed[machine]) > 0 {
@@ -23,7 +34,7 @@ func (m *mapping) maxMin() {
 		settle(machine)
 	}
 	for task := range m.Tasks {
-		file(task, loads.Earliest(m.row(task), m.load))
+		file(task, m.simd.Earliest(m.row(task), m.load))
 	}
 	for round := 0; m.goOn(round); {
 		from, latest := 0, -1.0
@@ -34,7 +45,7 @@ func (m *mapping) maxMin() {
 		}
 		task := int(filed[from].Pop().Item)
 		settle(from)
-		if best := loads.Earliest(m.row(task), m.load); best != from {
+		if best := m.simd.Earliest(m.row(task), m.load); best != from {
 			file(task, best)
 		} else {
 			m.place(task, best)
@@ -93,6 +104,9 @@ func (m *mapping) sufferage() {
 		}
 		for i := range left {
 			if beats(i) {
+				if !m.goOn(round) {
+					return
+				}
 				if left[i] = m.look(left[i].task); beats(i) {
 					best, most = i, left[i].mostSuffered(m.load)
 				}

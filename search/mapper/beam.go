@@ -49,7 +49,7 @@ func (b *beam) search(m *makespan, o *outlook, random *search.Random, width int)
 		}
 		s := &b.steps[i]
 		b.extended = slices.Grow(b.extended[:0], b.used*len(s.options))[:b.used*len(s.options)]
-		m.options.Search.SIMD.Extend(b.extended, b.scores[:b.used], b.points, s.forms, b.dims, len(s.options)-1)
+		m.run.Tuning().SIMD.Extend(b.extended, b.scores[:b.used], b.points, s.forms, b.dims, len(s.options)-1)
 		work += int64(b.used)
 		b.advance(s, b.threshold(width, random), width)
 	}

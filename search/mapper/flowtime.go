@@ -6,6 +6,7 @@ import (
 
 	"github.com/gridsched/gridsched/kernel/loads"
 	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/search/greedy"
 )
 
 // The flowtime of a machine is the sum, over its tasks, of the ready time, the task's own time, and the shorter time of
@@ -20,6 +21,9 @@ func (s *solver) lowerFlowtime() {
 		s.bound += float64(end * loads.Safety(s.Problem))
 	}
 	s.start(s.stack())
+	if s.tryMinMin(); s.Ready != nil && !s.run.Interrupted() { // stack is blind to machines that are ready late
+		s.offer(s.find(greedy.InOrder(&s.run, s.Problem, ascending(s.soonest))))
+	}
 	lists := loads.NewLists(s.Problem, flowChoices)
 	for s.priceFlowtime(lists); !s.done(); s.priceFlowtime(lists) {
 		s.round(s.run.Tasks(2), func(t search.Task) (found, int64) {

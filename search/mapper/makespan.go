@@ -10,12 +10,9 @@ import (
 )
 
 func (s *solver) lowerMakespan() {
-	const worthMinMin = 1 << 22 // pairs
 	order := s.longestFirst()
-	s.start(greedy.InOrder(s.Problem, order))
-	if int64(s.Tasks)*int64(s.Machines) <= worthMinMin && !s.tight() {
-		s.offer(s.find(greedy.MinMin.Map(&s.run, s.Problem)))
-	}
+	s.start(greedy.InOrder(&s.run, s.Problem, order))
+	s.tryMinMin()
 	m := &makespan{solver: s, prices: s.price(), order: order}
 	if s.tight() || s.run.Interrupted() && s.run.Stopped() {
 		return
@@ -81,7 +78,7 @@ func (m *makespan) improve(round int) {
 // begin returns the assignment that a task walks from, and the iterations that it took.
 func (m *makespan) begin(w *worker, t search.Task, round int) ([]int32, int64) {
 	if round == 0 {
-		pricer := loads.NewPricer(m.Problem, m.options.Search.Tuning)
+		pricer := loads.NewPricer(m.Problem, m.run.Tuning())
 		return pricer.Pour(m.weights, m.order, m.lists, m.level, pourPower*math.Pow(10, t.Random.Uniform()-0.5)), 0
 	}
 	const plainWalks = 8 // one task in so many has no beam

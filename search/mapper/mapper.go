@@ -88,7 +88,7 @@ func newSolver(ctx context.Context, p *tasks.Problem, options *Options) (*solver
 		var scratch []float64
 		for task := from; task < to; task++ {
 			row := p.Rows(task, task+1, &scratch)
-			m := loads.Earliest(row, ready)
+			m := s.run.Tuning().SIMD.Earliest(row, ready)
 			s.soonest[task] = ready[m] + row[m]
 		}
 	})
@@ -120,6 +120,14 @@ func (s *solver) start(first []int32) {
 		s.best, s.cost = slices.Clone(s.options.Start), s.costOf(s.options.Start)
 	}
 	s.run.Start(s.cost)
+}
+
+// tryMinMin makes sure that the answer is no worse than Min-min's, where that costs little.
+func (s *solver) tryMinMin() {
+	const cheap = 1 << 22 // pairs
+	if int64(s.Tasks)*int64(s.Machines) <= cheap && !s.tight() {
+		s.offer(s.find(greedy.MinMin.Map(&s.run, s.Problem)))
+	}
 }
 
 func (s *solver) costOf(machine []int32) float64 {

@@ -93,12 +93,12 @@ func (s *solver) relist(p *prices) {
 func (s *solver) fill(lists *loads.Lists, weights []float64) (sum float64) {
 	if s.pricers == nil {
 		s.pricers = make([]*loads.Pricer, shards)
-		s.pricers[0] = loads.NewPricer(s.Problem, s.options.Search.Tuning)
+		s.pricers[0] = loads.NewPricer(s.Problem, s.run.Tuning())
 	}
 	var sums [shards]float64
 	s.eachShard(func(worker, shard, from, to int) {
 		if s.pricers[worker] == nil {
-			s.pricers[worker] = loads.NewPricer(s.Problem, s.options.Search.Tuning)
+			s.pricers[worker] = loads.NewPricer(s.Problem, s.run.Tuning())
 		}
 		sums[shard] = s.pricers[worker].Fill(lists, weights, from, to)
 	})

@@ -4,12 +4,11 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
-	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
-// leastStride is the fewest jobs between two checkpoints. Closer ones cost as much to keep as they save.
-const leastStride = 8
+// Checkpoints that are closer than leastStride jobs, or more than mostCheckpoints, cost as much to keep as they save.
+const leastStride, mostCheckpoints = 8, 64
 
 // line is one cluster's order as the search changes it, with what is needed to cost a change quickly.
 type line struct {
@@ -26,9 +25,9 @@ type line struct {
 }
 
 // load copies the pool's flat jobs, whose starts may be stale, and places them.
-func (l *line) load(pool *pool, until int32, curve *asm.Curve, scratch *timeline.Timeline, tuning cpu.Tuning) bool {
+func (l *line) load(pool *pool, until int32, curve *asm.Curve, scratch *timeline.Timeline, simd asm.Mode) bool {
 	p := pool.planner
-	l.pool, l.simd = pool, tuning.SIMD
+	l.pool, l.simd = pool, simd
 	l.set(&pool.flat)
 	l.latest, l.ages, l.weights = l.latest[:0], l.ages[:0], l.weights[:0]
 	for i, slot := range l.slots {
@@ -38,10 +37,7 @@ func (l *line) load(pool *pool, until int32, curve *asm.Curve, scratch *timeline
 	}
 	l.growCheckpoints(1)
 	pool.ledger.CopyTo(&l.checkpoints[0], until)
-
-	// The checkpoints, which every evaluation starts from, are spaced to stay in L2.
-	const stepBytes = 8
-	l.stride = max(leastStride, 1+l.len()/tuning.Tile(stepBytes*(l.checkpoints[0].Steps()+l.len()/2)))
+	l.stride = max(leastStride, l.len()/mostCheckpoints)
 	return l.decode(0, curve, scratch)
 }
 

@@ -31,7 +31,7 @@ func (t *lines) load(b *pooled, curve asm.Curve) {
 	t.lines, first.curve = t.lines[:0], curve
 	for _, pool := range b.pools {
 		lines := t.lines[:len(t.lines)+1]
-		if lines[len(t.lines)].load(pool, pool.searchEnd(), &first.curve, &first.timeline, b.options.Search.Tuning) {
+		if lines[len(t.lines)].load(pool, pool.searchEnd(), &first.curve, &first.timeline, b.options.Search.SIMD) {
 			t.lines, t.jobs = lines, t.jobs+pool.flat.len()
 		} else {
 			pool.deepen() // an overrun has pushed a job's end past Forever, which only the ledger tolerates

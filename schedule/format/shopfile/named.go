@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ func aliases() map[string]string {
 	return map[string]string{
 		"job": "process", "machine": "resource", "processing_time": "duration", "operation": "stage", "step": "stage",
 		"release_time": "release", "release_date": "release", "due_date": "due", "due_time": "due",
+		"arrival": "release", "deadline": "due", "capacity": "instances",
 	}
 }
 
@@ -98,7 +100,7 @@ type draftChoice struct {
 	line            int
 	stage, resource string
 	duration        int64
-	place           int // of the stage in its job
+	place           float64 // of the stage in its job
 }
 
 // setting is a value that any of several rows may give.
@@ -169,7 +171,7 @@ func (d *draft) build() (*shop.Problem, error) {
 		set(job.release, b.Release)
 		set(job.due, b.Due)
 		set(job.weight, b.Weight)
-		job.sortStages()
+		err = cmp.Or(err, job.sortStages())
 		for i, c := range job.choices {
 			if i > 0 && c.place == job.choices[i-1].place {
 				from(c.line, b.Or(c.resource, c.duration))
@@ -184,20 +186,25 @@ func (d *draft) build() (*shop.Problem, error) {
 	return b.Build()
 }
 
-// sortStages orders stages by number if all have one, and otherwise by their first row.
-func (j *draftJob) sortStages() {
+// sortStages orders stages by number if all have one, and otherwise by their rows.
+func (j *draftJob) sortStages() error {
 	numbered := true
 	for i := range j.choices {
-		number, err := strconv.ParseUint(j.choices[i].stage, 10, 31)
-		j.choices[i].place, numbered = int(number), numbered && err == nil
+		number, err := strconv.ParseFloat(strings.Replace(j.choices[i].stage, ",", ".", 1), 64)
+		j.choices[i].place, numbered = number, numbered && err == nil && !math.IsNaN(number)
 	}
-	firstRow := map[string]int{}
+	seen := map[string]bool{}
 	for i := 0; !numbered && i < len(j.choices); i++ {
 		c := &j.choices[i]
-		if _, seen := firstRow[c.stage]; !seen || c.stage == "" {
-			firstRow[c.stage] = i
+		switch c.place = float64(i); {
+		case c.stage == "":
+		case i > 0 && c.stage == j.choices[i-1].stage:
+			c.place = j.choices[i-1].place
+		case seen[c.stage]:
+			return format.At(c.line, fmt.Errorf("process %.40q returns to stage %.40q; rename it, or put it beside the earlier row if it is a choice", j.name, c.stage))
 		}
-		c.place = firstRow[c.stage]
+		seen[c.stage] = true
 	}
 	slices.SortStableFunc(j.choices, func(a, b draftChoice) int { return cmp.Compare(a.place, b.place) })
+	return nil
 }

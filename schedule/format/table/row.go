@@ -56,6 +56,9 @@ func unguarded(text string) string {
 // thousands matches a number in which a point or comma might group digits as well as start a fraction.
 var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 
+// MayGroupThousands reports whether the point or comma in a number may as well group digits as start a fraction.
+func MayGroupThousands(number string) bool { return thousands.MatchString(number) }
+
 // Int returns a whole number.
 func (r *Row) Int(column string) int64 {
 	text := r.required(column)

@@ -27,7 +27,7 @@ func ReadMachines(r io.Reader) (*Machines, error) {
 	var speeds, readies, memories int // rows that have one
 	columns := table.Columns{
 		Required: []string{"name"}, Optional: []string{"speed", "ready", "memory", "group", "region"},
-		Aliases: map[string]string{"machine": "name", "ready_time": "ready"},
+		Aliases: map[string]string{"machine": "name", "ready_time": "ready", "ready_at": "ready", "available": "ready", "memory_mb": "memory"},
 	}
 	err := table.Read(r, columns, func(row *table.Row) error {
 		name, n := row.Text("name"), len(m.names)

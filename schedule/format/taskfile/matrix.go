@@ -11,19 +11,21 @@ import (
 	"strings"
 
 	"github.com/gridsched/gridsched/schedule/format"
+	"github.com/gridsched/gridsched/schedule/format/table"
 	"github.com/gridsched/gridsched/schedule/tasks"
 )
 
 // matrixReader takes the numbers of a matrix line by line.
 type matrixReader struct {
 	*draft
-	first      []string // the first line of numbers, until the second shows whether it is a header
-	firstLine  int
-	separators string
-	perLine    int // 1, or a whole task
-	promised   int // the header's tasks
-	lastLine   int
-	words      [][]byte
+	first            []string // the first line of numbers, until the second shows whether it is a header
+	firstLine        int
+	title, titleLine int    // the words of the line above that
+	separator        string // of the last line, unless that is spaces
+	perLine          int    // 1, or a whole task
+	promised         int    // the header's tasks
+	lastLine         int
+	words            [][]byte
 }
 
 func (d *draft) readMatrix(text io.Reader, columns int) error {
@@ -44,24 +46,17 @@ func (d *draft) readMatrix(text io.Reader, columns int) error {
 
 func (r *matrixReader) line(number int, text []byte) error {
 	text, _, _ = bytes.Cut(text, []byte("#"))
-	if r.firstLine == 0 {
-		if r.separators = " \t,"; bytes.Contains(text, []byte(";")) || bytes.Contains(text, []byte("\t")) {
-			r.separators = " \t;"
-		}
-	}
-	r.words = r.words[:0]
-	for word := range bytes.FieldsFuncSeq(text, func(c rune) bool { return (c < '.' || c > '9') && strings.ContainsRune(r.separators, c) }) {
-		r.words = append(r.words, word)
-	}
-	switch {
+	switch r.split(text); {
 	case len(r.words) == 0:
 		return nil
 	case r.firstLine == 0:
-		if _, err := strconv.ParseFloat(strings.Replace(string(r.words[0]), ",", ".", 1), 64); err == nil { // or else a title
-			r.firstLine, r.lastLine = number, number
-			for _, word := range r.words {
-				r.first = append(r.first, string(word))
-			}
+		if _, err := strconv.ParseFloat(strings.Replace(string(r.words[0]), ",", ".", 1), 64); err != nil {
+			r.title, r.titleLine = len(r.words), number
+			return nil
+		}
+		r.firstLine, r.lastLine = number, number
+		for _, word := range r.words {
+			r.first = append(r.first, string(word))
 		}
 		return nil
 	case r.first != nil:
@@ -79,6 +74,27 @@ func (r *matrixReader) line(number int, text []byte) error {
 		}
 	}
 	return nil
+}
+
+// split cuts a line at its first kind of separator, if it has one, and at spaces. A cell between separators may be empty.
+func (r *matrixReader) split(text []byte) {
+	text, r.words, r.separator = bytes.TrimRight(bytes.TrimSpace(text), ",; \t"), r.words[:0], ""
+	if bytes.IndexFunc(text, func(c rune) bool { return c < '.' || c > '9' }) < 0 && len(text) > 0 {
+		r.words = append(r.words, text)
+		return
+	}
+	for _, separator := range []string{"\n", ",", "\t", ";"} {
+		if separator == "\n" || bytes.Contains(text, []byte(separator)) {
+			r.separator = separator
+		}
+	}
+	for cell := range bytes.SplitSeq(text, []byte(r.separator)) {
+		if words := bytes.Fields(cell); len(words) > 0 || len(text) == 0 {
+			r.words = append(r.words, words...)
+		} else {
+			r.words = append(r.words, nil)
+		}
+	}
 }
 
 // begin decides whether the first line is a header, given the numbers on the second. It is if it has two or three, and
@@ -103,6 +119,9 @@ func (r *matrixReader) begin(second int) error {
 		}
 	}
 	if r.perLine = len(first); r.perLine > 1 {
+		if r.title == r.perLine {
+			return format.At(r.titleLine, errors.New("the line is as wide as the rows below it; if it is their header, name its first column task, and otherwise correct or remove it"))
+		}
 		if r.Machines != 0 && r.Machines != r.perLine {
 			return format.At(r.firstLine, fmt.Errorf("the rows have %d times; leave out --columns", r.perLine))
 		}
@@ -135,12 +154,12 @@ func (r *matrixReader) add(line int, word string) error {
 	if n == most {
 		return fmt.Errorf("task %d is one more than the header or the limit allows; correct the count", r.task())
 	}
-	if strings.Contains(word, ",") && r.separators[2] == ';' {
+	if strings.Contains(word, ",") && (r.separator == ";" || !table.MayGroupThousands(word)) {
 		word = strings.Replace(word, ",", ".", 1)
 	}
 	time, err := strconv.ParseFloat(word, 64)
 	if err != nil {
-		err = fmt.Errorf("%.40q is not a number; write one, or inf to forbid the pair", strings.Clone(word))
+		err = fmt.Errorf("%.40q is not a plain number; write one, or inf to forbid the pair", strings.Clone(word))
 	} else if !(time >= 0 && time <= tasks.MaxTime) && time != tasks.Forbidden() {
 		err = tasks.CheckAmount("time", time)
 	}

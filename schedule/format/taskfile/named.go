@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,10 @@ import (
 func columns(others ...string) table.Columns {
 	return table.Columns{
 		Required: append([]string{"task"}, others...), Optional: []string{"memory"},
-		Aliases: map[string]string{"job": "task", "name": "task", "task_id": "task", "task_name": "task", "duration": "time", "resource": "machine"},
+		Aliases: map[string]string{
+			"job": "task", "name": "task", "id": "task", "task_id": "task", "task_name": "task",
+			"duration": "time", "runtime": "time", "resource": "machine", "memory_mb": "memory",
+		},
 	}
 }
 
@@ -36,7 +40,7 @@ func (d *draft) addTask(row *table.Row) (task int, added bool, err error) {
 		memory := row.FloatOr("memory", 0)
 		d.Memory[task], err = max(d.Memory[task], memory), tasks.CheckAmount("memory", memory)
 	}
-	return task, !known, errors.Join(err, tasks.CheckShape(d.Tasks, max(1, d.Machines), d.Size == nil))
+	return task, !known, errors.Join(row.Err(), err, tasks.CheckShape(d.Tasks, max(1, d.Machines), d.Size == nil))
 }
 
 func (d *draft) addNewTask(row *table.Row) error {
@@ -91,6 +95,9 @@ func (d *draft) readRows(text io.Reader) error {
 	})
 }
 
+// notAMachine matches the names of columns that belong to another layout.
+var notAMachine = regexp.MustCompile(`(?i)^(machine|resource|id|priority|weight|due|deadline|(size|memory|time|runtime|duration)([ _(].*)?)$`)
+
 // takeMachines returns the place of each machine's column.
 func (d *draft) takeMachines(row *table.Row) (places []int, err error) {
 	names, task := row.Header("task")
@@ -100,7 +107,7 @@ func (d *draft) takeMachines(row *table.Row) (places []int, err error) {
 		if place == task || place == memory || name == "" && place < task {
 			continue
 		}
-		if seen[name] || name == "" || table.IsTotal(name) {
+		if seen[name] || name == "" || table.IsTotal(name) || notAMachine.MatchString(name) {
 			return nil, fmt.Errorf("the header's column %d is named %.40q; give each machine its own name, and remove other columns", place+1, name)
 		}
 		seen[name], places, d.MachineName = true, append(places, place), append(d.MachineName, name)

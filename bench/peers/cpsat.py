@@ -68,6 +68,7 @@ def main():
     parser.add_argument("--time", type=float, default=60, help="seconds for each file")
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--prove", action="store_true", help="use the searches that prove fastest; on 2 workers the defaults do not prove ft10 in a minute")
     args = parser.parse_args()
     for path in args.files:
         model, ends, horizon = build(read(path))
@@ -78,7 +79,9 @@ def main():
         solver.parameters.max_time_in_seconds = args.time
         solver.parameters.num_search_workers = args.workers
         solver.parameters.random_seed = args.seed
-        solver.parameters.linearization_level = 0  # with few workers, the default spends its one search on a weak LP
+        if args.prove:
+            solver.parameters.min_num_lns_workers = 0
+            solver.parameters.subsolvers.extend(["no_lp", "quick_restart_no_lp"])
         status = solver.Solve(model)
         found = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
         result = {

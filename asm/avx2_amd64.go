@@ -89,3 +89,6 @@ func earliestAVX2(times []float64, free []float64) int
 
 //go:noescape
 func extendAVX2(out []float32, scores []float32, points []float32, forms []float32, dims int, squares int)
+
+//go:noescape
+func erlangSumsAVX2(sums []float64, servers []float64, perLoad []float64)

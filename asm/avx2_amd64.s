@@ -1211,3 +1211,78 @@ option:
 	JLT     vector
 	VZEROUPPER
 	RET
+
+// func erlangSumsAVX2(sums []float64, servers []float64, perLoad []float64)
+// Requires: AVX, AVX2
+TEXT ·erlangSumsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         servers_base+24(FP), CX
+	MOVQ         perLoad_base+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         sums_len+8(FP), SI
+	MOVQ         $0x3ff0000000000000, DI
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000000000000000, DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+
+queues:
+	// All lanes end together. Until its own count passes 0, a lane's sum stays 1.
+	VMOVDQU    (CX)(BX*8), Y2
+	VMAXPD     32(CX)(BX*8), Y2, Y2
+	VMAXPD     64(CX)(BX*8), Y2, Y2
+	VMAXPD     96(CX)(BX*8), Y2, Y2
+	VPERMPD    $0x4e, Y2, Y3
+	VMAXPD     Y3, Y2, Y2
+	VPERMPD    $0xb1, Y2, Y3
+	VMAXPD     Y3, Y2, Y2
+	VCVTTSD2SI X2, DI
+	VADDPD     Y0, Y1, Y3
+	VMOVDQU    (CX)(BX*8), Y4
+	VSUBPD     Y2, Y4, Y4
+	VADDPD     Y0, Y1, Y5
+	VMOVDQU    32(CX)(BX*8), Y6
+	VSUBPD     Y2, Y6, Y6
+	VADDPD     Y0, Y1, Y7
+	VMOVDQU    64(CX)(BX*8), Y8
+	VSUBPD     Y2, Y8, Y8
+	VADDPD     Y0, Y1, Y9
+	VMOVDQU    96(CX)(BX*8), Y10
+	VSUBPD     Y2, Y10, Y2
+
+step:
+	DECL   DI
+	JS     done
+	VADDPD Y0, Y4, Y4
+	VMAXPD Y1, Y4, Y10
+	VMULPD (DX)(BX*8), Y10, Y10
+	VMULPD Y10, Y3, Y3
+	VADDPD Y0, Y3, Y3
+	VADDPD Y0, Y6, Y6
+	VMAXPD Y1, Y6, Y10
+	VMULPD 32(DX)(BX*8), Y10, Y10
+	VMULPD Y10, Y5, Y5
+	VADDPD Y0, Y5, Y5
+	VADDPD Y0, Y8, Y8
+	VMAXPD Y1, Y8, Y10
+	VMULPD 64(DX)(BX*8), Y10, Y10
+	VMULPD Y10, Y7, Y7
+	VADDPD Y0, Y7, Y7
+	VADDPD Y0, Y2, Y2
+	VMAXPD Y1, Y2, Y10
+	VMULPD 96(DX)(BX*8), Y10, Y10
+	VMULPD Y10, Y9, Y9
+	VADDPD Y0, Y9, Y9
+	JMP    step
+
+done:
+	VMOVDQU Y3, (AX)(BX*8)
+	VMOVDQU Y5, 32(AX)(BX*8)
+	VMOVDQU Y7, 64(AX)(BX*8)
+	VMOVDQU Y9, 96(AX)(BX*8)
+	ADDQ    $0x10, BX
+	CMPQ    BX, SI
+	JLT     queues
+	VZEROUPPER
+	RET

@@ -19,4 +19,5 @@ var (
 	cheapestAVX2      = cheapestPlain
 	earliestAVX2      = earliestPlain
 	extendAVX2        = extendPlain
+	erlangSumsAVX2    = erlangSumsPlain
 )

@@ -32,6 +32,10 @@ func BenchmarkCache(b *testing.B) {
 			}
 		}
 	})
+	sweep("sites", func(b *testing.B) func(*testing.B, cpu.Tuning) {
+		p, spare := randomSites(b, 500_000, 64, 1)
+		return func(b *testing.B, tuning cpu.Tuning) { benchmarkRoute(b, p, 0.8*spare, tuning) }
+	})
 	sweep("solves", func(*testing.B) func(*testing.B, cpu.Tuning) {
 		tasks := linearSolves(16)
 		return func(b *testing.B, tuning cpu.Tuning) { benchmarkRun(b, tasks, tuning) }

@@ -10,10 +10,12 @@ import (
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/schedule/shop"
+	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/greedy"
 	"github.com/gridsched/gridsched/search/mapper"
+	"github.com/gridsched/gridsched/search/router"
 	"github.com/gridsched/gridsched/search/sequencer"
 	"github.com/gridsched/gridsched/search/trp"
 )
@@ -27,7 +29,8 @@ func TestMain(m *testing.M) {
 }
 
 // must returns a function that fails the test on an error, and otherwise passes the value on.
-func must[T *shop.Problem | *graph.Shop | sequencer.Result | trp.Result | *tasks.Problem | mapper.Result | greedy.Result](value T, err error) func(rapid.TB) T {
+func must[T *shop.Problem | *graph.Shop | sequencer.Result | trp.Result | *tasks.Problem | mapper.Result | greedy.Result |
+	*sites.Problem | *router.Split](value T, err error) func(rapid.TB) T {
 	return func(t rapid.TB) T {
 		if t.Helper(); err != nil {
 			t.Fatal(err)

@@ -18,5 +18,6 @@ func main() {
 	cheapest()
 	earliest()
 	extend()
+	erlangSums()
 	build.Generate()
 }

@@ -13,12 +13,12 @@ const wide = 4
 
 func wideAt(base, index reg.Register) Mem { return Mem{Base: base, Index: index, Scale: 8} }
 
-// leastOf copies the least float64 of v to all its lanes.
-func leastOf(v reg.VecVirtual) {
+// foldWide folds the float64 lanes of v into one value, which it leaves in each.
+func foldWide(instruction func(...Op), v reg.VecVirtual) {
 	other := YMM()
 	for _, shuffle := range []U8{0b01_00_11_10, 0b10_11_00_01} {
 		VPERMPD(shuffle, v, other)
-		VMINPD(other, v, v)
+		instruction(other, v, v)
 	}
 }
 
@@ -38,7 +38,7 @@ func earliest() {
 	ADDQ(U8(2*wide), i)
 	CMPQ(i, last)
 	JLT(LabelRef("lower"))
-	leastOf(least)
+	foldWide(VMINPD, least)
 
 	Comment("Then find its first place.")
 	MOVQ(I32(-wide), i)
@@ -88,7 +88,7 @@ func cheapest() {
 	CMPQ(i, last)
 	JLT(LabelRef("vector"))
 
-	leastOf(least)
+	foldWide(VMINPD, least)
 	VMOVQ(least.AsX(), Mem{Base: keys})
 	ADDQ(U8(8), keys)
 	LEAQ(wideAt(times, n), times)

@@ -82,6 +82,8 @@ def main():
         if args.prove:
             solver.parameters.min_num_lns_workers = 0
             solver.parameters.subsolvers.extend(["no_lp", "quick_restart_no_lp"])
+        else:
+            solver.parameters.linearization_level = 0  # on 2 workers, this gave better schedules than the default
         status = solver.Solve(model)
         found = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
         result = {

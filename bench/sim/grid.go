@@ -31,8 +31,8 @@ type grid struct {
 }
 
 type remainder struct {
-	cluster int
-	seconds int64
+	cluster, slice int
+	seconds        int64
 }
 
 func newGrid(p *batch.Problem) *grid {
@@ -72,19 +72,24 @@ func (g *grid) start(job int32, cluster int) {
 		g.refuse(job, "starts", fmt.Sprintf("it does not fit on cluster %d", cluster))
 		return
 	}
-	seconds := g.clusters[cluster].Duration(g.jobs.Run[job])
+	seconds, slice := g.clusters[cluster].Duration(g.jobs.Run[job]), g.schedule.Len()
 	if g.state[job] == paused {
 		rest := g.suspended[job]
 		if rest.cluster != cluster {
 			g.refuse(job, "resumes", "it was suspended on another cluster")
 			return
 		}
-		seconds = rest.seconds
+		if seconds = rest.seconds; g.schedule.End[rest.slice] == g.now {
+			slice = rest.slice // it has lost no time, so its slice goes on
+		}
 		delete(g.suspended, job)
 	}
 	g.free[cluster] -= g.jobs.Procs[job]
-	g.schedule.Append(job, int32(cluster), g.now, g.now+seconds)
-	g.state[job] = 1 + g.running.enter(seat{g.now, g.schedule.Len() - 1, job, int32(cluster)}, g.now+seconds)
+	if slice == g.schedule.Len() {
+		g.schedule.Append(job, int32(cluster), g.now, 0)
+	}
+	g.schedule.End[slice] = g.now + seconds
+	g.state[job] = 1 + g.running.enter(seat{g.now, slice, job, int32(cluster)}, g.now+seconds)
 }
 
 func (g *grid) Suspend(job int32) {
@@ -100,7 +105,7 @@ func (g *grid) Suspend(job int32) {
 		g.suspended = map[int32]remainder{}
 	}
 	s := g.halt(job, paused)
-	g.suspended[job] = remainder{int(s.cluster), g.schedule.End[s.slice] - g.now}
+	g.suspended[job] = remainder{int(s.cluster), s.slice, g.schedule.End[s.slice] - g.now}
 	g.schedule.End[s.slice] = g.now
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/gridsched/gridsched/asm"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/planner"
 )
@@ -47,6 +48,14 @@ func between(flags *pflag.FlagSet, name, usage string, least, most int64, set fu
 		set(value)
 		return nil
 	})
+}
+
+func parseAmount(text string) (float64, error) {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		return 0, errors.New("give one number, with a point for any fraction")
+	}
+	return value, sites.CheckAmount("value", value)
 }
 
 type tuningFlags struct{ cpu.Tuning }
@@ -114,13 +123,15 @@ func (p *plannerFlags) register(flags *pflag.FlagSet, iterations string) {
 }
 
 func seconds(flags *pflag.FlagSet, name, usage string, value *int64) {
-	flags.Func(name, usage, func(text string) error {
-		duration, err := time.ParseDuration(text)
-		if *value = int64(duration / time.Second); err != nil || duration < 0 || *value > batch.MaxDuration {
-			return errors.New("give a duration from 0 to ten years, such as 24h")
-		}
-		return nil
-	})
+	flags.Func(name, usage, func(text string) error { return parseSeconds(text, 0, value) })
+}
+
+func parseSeconds(text string, least int64, value *int64) error {
+	duration, err := time.ParseDuration(text)
+	if *value = int64(duration / time.Second); err != nil || duration < 0 || *value < least || *value > batch.MaxDuration {
+		return fmt.Errorf("give a duration from %d s to ten years, such as 24h", least)
+	}
+	return nil
 }
 
 func (p *plannerFlags) setWeights(text string) error {

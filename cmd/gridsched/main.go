@@ -46,7 +46,7 @@ func run() int {
 
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
-		Use: "gridsched", Short: "Schedule batch queues, shops and independent tasks, and compare policies",
+		Use: "gridsched", Short: "Schedule batch queues, shops, independent tasks and streams of jobs, and compare policies",
 		Example: "  gridsched generate | gridsched replay -",
 		Version: "(unknown)", SilenceErrors: true, SilenceUsage: true,
 	}
@@ -59,7 +59,7 @@ func (a *app) root() *cobra.Command {
 	a.profile.register(flags)
 	root.AddCommand(
 		a.replayCommand(), a.planCommand(), a.shopCommand(), a.mapCommand(), a.balanceCommand(), a.groupCommand(),
-		a.checkCommand(), a.generateCommand(), a.infoCommand(),
+		a.routeCommand(), a.erlangCommand(), a.shareCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand(),
 	)
 	return root
 }

@@ -120,7 +120,7 @@ func (p *plan) solve(ctx context.Context, state *batch.Snapshot) (*snapshot.Answ
 }
 
 func printPlan(now int64, answer *snapshot.Answer) error {
-	const mostRows, mostNodes = 20, 4
+	const mostNodes = 4
 	t := newTable()
 	t.AppendHeader(table.Row{"job", "starts in", "promised within", "nodes", "reason"})
 	for _, b := range answer.Jobs[:min(len(answer.Jobs), mostRows)] {
@@ -138,7 +138,7 @@ func printPlan(now int64, answer *snapshot.Answer) error {
 		lines = append(lines, fmt.Sprintf("not planned: %s: %s", printable(u.ID), printable(u.Reason)))
 	}
 	if max(len(answer.Jobs), len(answer.Unplaceable)) > mostRows {
-		lines = append(lines, "--json or --out gives the rest.")
+		lines = append(lines, theRest)
 	}
 	_, err := fmt.Printf("%s\n%d jobs planned, %d not planned, %d promises broken; the search took the cost from %.0f to %.0f\n",
 		strings.Join(lines, "\n"), len(answer.Jobs), len(answer.Unplaceable), len(answer.Broken), answer.InitialCost, answer.Cost)

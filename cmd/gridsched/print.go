@@ -65,8 +65,11 @@ func (a *app) printComparison(problem *batch.Problem, notes swf.Notes, rows []co
 	return err
 }
 
+// A table for people has at most mostRows, and then says where the rest is.
+const mostRows, theRest = 20, "--json or --out gives the rest."
+
 // report prints a result as JSON, or as the text that it gives.
-func report[Result *shopLine | *mapLine | *balanceLine | *groupLine | *generated](a *app, result Result, text func() string) error {
+func report[Result *shopLine | *mapLine | *balanceLine | *groupLine | *generated | *routeLine | *erlangLine | *shareLine](a *app, result Result, text func() string) error {
 	if a.json {
 		return json.NewEncoder(os.Stdout).Encode(result)
 	}

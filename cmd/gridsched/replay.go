@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -23,6 +25,8 @@ type replay struct {
 	trace    traceFlags
 	planner  plannerFlags
 	policies []string
+	broker   string
+	feedback policy.Feedback
 	out      string
 }
 
@@ -37,8 +41,26 @@ func (a *app) replayCommand() *cobra.Command {
 	flags := command.Flags()
 	r.planner.register(flags, "moves that tabu tries in each scheduling pass (default: `N` follows the queue)")
 	flags.StringSliceVar(&r.policies, "policy", []string{"fcfs", "easy", "conservative", "tabu"}, "any of "+strings.Join(policy.Names(), ", "))
+	oneOf(flags, "broker", "the `NAME` of what chooses a job's cluster: "+strings.Join(policy.Brokers(), ", ")+" (default earliest)", policy.Brokers(),
+		func(choice string) { r.broker = choice })
+	flags.Func("quanta", "mlfq: the `DURATIONS` of a turn in its three queues (default 10m,2h,12h)", r.setQuanta)
+	flags.Func("promote", "mlfq: the `DURATION` of waiting that lifts a job by one queue (default 12h)", func(text string) error {
+		return parseSeconds(text, 1, &r.feedback.Promote)
+	})
+	seconds(flags, "overhead", "mlfq: the `DURATION` for which a suspended job keeps its processors (default 0s)", &r.feedback.Overhead)
 	flags.StringVar(&r.out, "out", "", "write every job's start and end to a CSV `FILE`")
 	return command
+}
+
+func (r *replay) setQuanta(text string) (err error) {
+	quanta := strings.Split(text, ",")
+	if len(quanta) != len(r.feedback.Quanta) {
+		return errors.New("give three durations, such as 10m,2h,12h")
+	}
+	for i := 0; i < len(quanta) && err == nil; i++ {
+		err = parseSeconds(strings.TrimSpace(quanta[i]), 1, &r.feedback.Quanta[i])
+	}
+	return err
 }
 
 func (r *replay) checkFlags() error {
@@ -68,6 +90,9 @@ func (r *replay) run(ctx context.Context, path string) error {
 	problem, notes, err := r.trace.read(ctx, path)
 	if err != nil {
 		return err
+	}
+	if r.broker != "" && r.broker != policy.DefaultBroker && (slices.Contains(r.policies, "conservative") || slices.Contains(r.policies, "tabu")) {
+		fmt.Fprintln(os.Stderr, "note: conservative and tabu use no broker; they book the earliest gap on any cluster")
 	}
 	runs, rows, err := r.runAll(catchInterrupt(ctx), problem)
 	if err != nil {
@@ -111,7 +136,9 @@ func (r *replay) runAll(ctx context.Context, problem *batch.Problem) ([]result.R
 
 func (r *replay) runOne(ctx, searchCtx context.Context, problem *batch.Problem, name string, progress func(int)) (s *batch.Schedule, row comparison, err error) {
 	options := r.planner.options(r.app, r.afterwards(problem))
-	rule, err := policy.New(searchCtx, name, problem.Clusters, policy.Options{Planner: options, Jobs: problem.Jobs.Len(), Nodes: r.trace.options.Nodes})
+	rule, err := policy.New(searchCtx, name, problem.Clusters, policy.Options{
+		Planner: options, Jobs: problem.Jobs.Len(), Nodes: r.trace.options.Nodes, Broker: r.broker, Feedback: r.feedback,
+	})
 	if err != nil {
 		return nil, row, err
 	}

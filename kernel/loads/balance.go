@@ -62,7 +62,7 @@ func (b *Balancer) step(most float64) float64 {
 // evaluate returns the function's value, and leaves its derivatives behind.
 func (b *Balancer) evaluate() (value float64) {
 	t, weights := b.Temperature, b.Weights
-	b.load, b.diagonal, b.shares = b.load[:0], b.diagonal[:0], b.shares[:0]
+	b.load, b.diagonal, b.shares = b.load[:0], b.diagonal[:0], slices.Grow(b.shares[:0], len(b.Lists.Choices)+b.Lists.Tasks())
 	for m, weight := range weights {
 		b.load, b.diagonal = append(b.load, float64(weight*b.Ready[m])+t), append(b.diagonal, 0)
 		value += float64(weight*b.Ready[m]) + float64(t*math.Log(weight))

@@ -60,7 +60,7 @@ func (m *makespan) fits(c loads.Choice) bool {
 
 // improve runs one round. Each task makes an assignment, or takes the best, and walks from it.
 func (m *makespan) improve(round int) {
-	const tasks, shortestWalk = 8, 500
+	const tasks, shortestWalk = 16, 500
 	n := m.run.Tasks(tasks)
 	m.workers = append(m.workers, make([]*worker, n-len(m.workers))...)
 	m.round(n, func(t search.Task) (found, int64) {
@@ -71,18 +71,21 @@ func (m *makespan) improve(round int) {
 		from, used := m.begin(w, t, round)
 		used += int64(m.Tasks / 40) // for setting up
 		machine, moves := w.walker.walk(m, t.Random, m.find(from), min(t.Limit, max(shortestWalk, int64(m.Tasks/4))))
-		return m.find(machine), min(t.Limit, used+moves)
+		if f := m.find(machine); f.cost < m.cost {
+			return found{slices.Clone(machine), f.cost}, min(t.Limit, used+moves)
+		}
+		return found{}, min(t.Limit, used+moves)
 	})
 }
 
 // begin returns the assignment that a task walks from, and the iterations that it took.
 func (m *makespan) begin(w *worker, t search.Task, round int) ([]int32, int64) {
-	if round == 0 {
+	const pours, plainWalks = 6, 2 // tasks that begin so; the short ones go last, so that the workers end together
+	if round == 0 && t.Number < pours {
 		pricer := loads.NewPricer(m.Problem, m.run.Tuning())
 		return pricer.Pour(m.weights, m.order, m.lists, m.level, pourPower*math.Pow(10, t.Random.Uniform()-0.5)), 0
 	}
-	const plainWalks = 8 // one task in so many has no beam
-	if m.Machines > beamMachines || t.Random.Below(plainWalks) == 0 {
+	if m.Machines > beamMachines || t.Number >= len(m.workers)-plainWalks {
 		return m.best, 0
 	}
 	o, prepared := newOutlook(m.drawPart(t.Random)), int64(m.Tasks/6)

@@ -56,7 +56,8 @@ type leg struct {
 	left, price float64 // the time that it frees, and the change in its price
 }
 
-// walk returns the best assignment that it meets within the given moves, and how many it made.
+// walk returns the best assignment that it meets within the given moves, which is valid until the next walk, and how
+// many it made.
 func (w *walker) walk(m *makespan, random *search.Random, from found, limit int64) (best []int32, made int64) {
 	const movesPerClock = 64
 	w.makespan, w.random = m, random
@@ -72,7 +73,7 @@ func (w *walker) walk(m *makespan, random *search.Random, from found, limit int6
 }
 
 func (w *walker) load(from found) {
-	w.arcs, w.first, w.taken, w.moved, w.kept = w.arcs[:0], w.first[:0], w.taken[:0], w.moved[:0], slices.Clone(from.machine)
+	w.arcs, w.first, w.taken, w.moved, w.kept = slices.Grow(w.arcs[:0], len(w.lists.Choices)), w.first[:0], w.taken[:0], w.moved[:0], append(w.kept[:0], from.machine...)
 	w.machines = slices.Grow(w.machines[:0], w.Machines)[:w.Machines]
 	for m, ready := range w.ReadyTimes() {
 		w.machines[m] = machine{ready: ready, penalty: leastPenalty * w.weights[m], movable: w.machines[m].movable[:0]}

@@ -21,10 +21,7 @@ func (q *queued) backfill(grid Grid) {
 	}
 	for at, found := q.candidates.FirstFit(queue.Position{}, q.hole(now)); found; at, found = q.candidates.FirstFit(at, q.hole(now)) {
 		job := q.candidates.At(at)
-		at = q.candidates.Remove(at)
-		if q.candidates != q.waiting {
-			q.waiting.Remove(q.waiting.Find(q.order.key(job.Duration), job.Job))
-		}
+		at = q.removeCandidate(at)
 		q.start(grid, job, q.room(job, now), now)
 	}
 }
@@ -43,7 +40,7 @@ func (q *queued) hole(now int64) (h queue.Hole) {
 
 // reserve picks the site on which the first waiting job is expected to fit soonest.
 func (q *queued) reserve(now int64) {
-	procs := q.waiting.At(queue.Position{}).Procs
+	procs := q.first().Procs
 	q.reserved.start = math.MaxInt64
 	for i := range q.sites {
 		if s := &q.sites[i]; procs <= s.Procs {

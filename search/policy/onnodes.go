@@ -13,21 +13,23 @@ import (
 // during a pass, the first that waits. So a job that it can start now does not delay that one.
 type queuedOnNodes struct {
 	planned
-	order, backfillOrder order
-	waiting, candidates  queue.Queue
-	idle                 int64 // processors
+	line
+	keys []int64 // of each job, for when it is killed
+	idle int64   // processors
 }
 
 func newQueuedOnNodes(clusters batch.Clusters, order, backfillOrder order, options Options) (Policy, error) {
 	p, err := newPlanned(clusters, options.Nodes, planner.Options{Search: options.Planner.Search})
-	q := &queuedOnNodes{planned: p, order: order, backfillOrder: backfillOrder, idle: clusters.Procs()}
-	q.candidates.SIMD = options.Planner.Search.SIMD
-	return q, err
+	return &queuedOnNodes{planned: p, line: newLine(order, backfillOrder, options.Planner.Search.SIMD), idle: clusters.Procs()}, err
 }
 
-func (q *queuedOnNodes) Submit(_ Grid, job Job) error {
-	q.waiting.Insert(queue.Entry{Key: q.order.key(job.Estimate), Job: job.ID, Procs: job.Procs, Duration: job.Estimate})
-	q.candidates.Insert(queue.Entry{Key: q.backfillOrder.key(job.Estimate), Job: job.ID, Procs: job.Procs, Duration: job.Estimate})
+func (q *queuedOnNodes) Submit(grid Grid, job Job) error {
+	e := q.entry(grid, job)
+	if int(job.ID) == len(q.keys) {
+		q.keys = append(q.keys, e.Key)
+	}
+	e.Key = q.keys[job.ID]
+	q.insert(e)
 	return nil
 }
 
@@ -48,13 +50,14 @@ func (q *queuedOnNodes) NodeDown(grid Grid, node string, killed []Job) error {
 
 func (q *queuedOnNodes) Schedule(grid Grid) error {
 	err := q.planner.Advance(grid.Now())
+	q.age()
 	for err == nil && q.waiting.Len() > 0 && q.idle > 0 {
-		first := q.waiting.At(queue.Position{})
+		first := q.first()
 		var booking planner.Booking
 		if booking, err = q.planner.Submit(q.submissionOf(grid, first)); err == nil && booking.Start > grid.Now() {
 			return errors.Join(q.backfill(grid, first.Job), q.planner.Cancel(booking.ID))
 		} else if err == nil {
-			q.candidates.Remove(q.candidates.Find(q.backfillOrder.key(first.Duration), first.Job))
+			q.removeFirst()
 			q.start(grid, first)
 		}
 	}
@@ -77,7 +80,7 @@ func (q *queuedOnNodes) backfill(grid Grid, first int32) error {
 		booking, err := q.planner.WhatIf(s)
 		if err == nil && booking.Start == grid.Now() {
 			_, err = q.planner.Submit(s)
-			at = q.candidates.Remove(at)
+			at = q.removeCandidate(at)
 			q.start(grid, job)
 		} else {
 			at, refused = at.Next(), s
@@ -95,8 +98,7 @@ func (q *queuedOnNodes) submissionOf(grid Grid, e queue.Entry) planner.Job {
 
 // start runs a job that has just been booked for now.
 func (q *queuedOnNodes) start(grid Grid, job queue.Entry) {
-	q.waiting.Remove(q.waiting.Find(q.order.key(job.Duration), job.Job))
-	q.idle -= int64(job.Procs)
+	q.idle, q.started = q.idle-int64(job.Procs), q.started+1
 	for _, booking := range q.planner.Dispatch() {
 		grid.Place(number(booking.ID), booking.Nodes, booking.Shares)
 	}

@@ -3,7 +3,9 @@
 package policy
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,6 +73,9 @@ type Options struct {
 	Jobs int
 	// Nodes, those of the problem's placement, make every policy a NodePolicy.
 	Nodes []batch.Node
+	// Broker, one of Brokers, chooses the cluster for every policy but conservative and tabu. "" is DefaultBroker.
+	Broker   string
+	Feedback Feedback
 }
 
 type builtin struct {
@@ -81,10 +86,14 @@ type builtin struct {
 func builtins() []builtin {
 	queued := func(queue, backfill order) func(context.Context, batch.Clusters, Options) (Policy, error) {
 		return func(_ context.Context, clusters batch.Clusters, o Options) (Policy, error) {
-			if o.Nodes != nil {
+			simd := o.Planner.Search.SIMD
+			switch {
+			case cmp.Or(o.Broker, DefaultBroker) != DefaultBroker:
+				return o.broker(clusters, func(c batch.Cluster) local { return newQueued(batch.Clusters{c}, queue, backfill, simd) })
+			case o.Nodes != nil:
 				return newQueuedOnNodes(clusters, queue, backfill, o)
 			}
-			return newQueued(clusters, queue, backfill, o.Planner.Search.SIMD), clusters.Validate()
+			return newQueued(clusters, queue, backfill, simd), clusters.Validate() // one queue for all clusters
 		}
 	}
 	return []builtin{
@@ -94,7 +103,34 @@ func builtins() []builtin {
 		{"sjf", queued(byEstimate, byEstimate)},
 		{"sjbf", queued(byArrival, byEstimate)},
 		{"tabu", newTabu},
+		{"edf", queued(byDueDate, byDueDate)},
+		{"pb-fcfs", queued(byPriority, byPriority)},
+		{"pbs", queued(byClass, byClass)},
+		{"mlfq", newFeedback},
 	}
+}
+
+func newFeedback(_ context.Context, clusters batch.Clusters, o Options) (Policy, error) {
+	settings, err := o.Feedback.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	jobs := make([]turn, 0, max(0, o.Jobs))
+	return o.broker(clusters, func(c batch.Cluster) local { return newMLFQ(c, settings, &jobs, o.Planner.Search.SIMD) })
+}
+
+// broker puts a policy on each cluster, under the options' broker.
+func (o *Options) broker(clusters batch.Clusters, newLocal func(batch.Cluster) local) (Policy, error) {
+	b, err := newBroker(cmp.Or(o.Broker, DefaultBroker), len(clusters), o.Planner.Search.Tuning)
+	switch err = cmp.Or(err, clusters.Validate()); {
+	case err != nil:
+		return nil, err
+	case o.Nodes != nil:
+		return nil, errors.New("mlfq and the brokers work on pooled clusters only; replay without nodes and outages")
+	case len(clusters) == 1:
+		return newLocal(clusters[0]), nil
+	}
+	return newBrokered(clusters, b, newLocal), nil
 }
 
 // Names lists the built-in policies.

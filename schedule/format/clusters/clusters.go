@@ -26,17 +26,8 @@ func ReadCSV(r io.Reader) (Machine, error) {
 	var m Machine
 	columns := table.Columns{Required: []string{"name", "procs"}, Optional: []string{"speed", "nodes", "memory_mb_per_node", "gpus_per_node"}}
 	err := table.Read(r, columns, func(row *table.Row) error {
-		name, procs, speed := row.Text("name"), row.Int("procs"), 1.0
-		if row.Has("speed") {
-			speed = row.Float("speed")
-		}
-		optional := func(column string, otherwise int64) int64 {
-			if row.Has(column) {
-				return row.Int(column)
-			}
-			return otherwise
-		}
-		return m.add(name, procs, speed, layout{optional("nodes", 1), optional("memory_mb_per_node", -1), optional("gpus_per_node", -1)})
+		name, procs, speed := row.Text("name"), row.Int("procs"), row.FloatOr("speed", 1)
+		return m.add(name, procs, speed, layout{row.IntOr("nodes", 1), row.IntOr("memory_mb_per_node", -1), row.IntOr("gpus_per_node", -1)})
 	})
 	return m, err
 }

@@ -14,29 +14,15 @@ import (
 
 const kilobyte = 1.0 / 1024 // in megabytes
 
-// names refuses a name that an earlier row has, or one too many.
-type names map[string]int
-
-func (n names) add(row *table.Row, most int) (string, error) {
-	name := row.Text("name")
-	if line, taken := n[name]; taken {
-		return "", fmt.Errorf("%.40q is on line %d too; give each its own name", name, line)
-	}
-	if n[name] = row.Line; len(n) > most {
-		return "", fmt.Errorf("the file has more than %d rows; split it", most)
-	}
-	return name, nil
-}
-
 // ReadJobs adds to p the columns name, mi and memory_mb and, optionally, size_mb and working_set_kb.
 // Those two default to the memory.
 func ReadJobs(r io.Reader, p *groups.Problem) error {
-	seen, columns := names{}, table.Columns{
+	seen, columns := table.Names{}, table.Columns{
 		Required: []string{"name", "mi", "memory_mb"}, Optional: []string{"size_mb", "working_set_kb"},
 		Aliases: map[string]string{"job": "name", "task": "name"},
 	}
 	return table.Read(r, columns, func(row *table.Row) error {
-		name, err := seen.add(row, groups.MaxJobs)
+		name, err := seen.Add(row, groups.MaxJobs)
 		if err != nil {
 			return err
 		}
@@ -53,14 +39,14 @@ func ReadJobs(r io.Reader, p *groups.Problem) error {
 // ReadResources adds to p the columns name, mips, memory_mb, bandwidth_mb_s and l2_kb. An empty cell in the last three
 // is no limit, and l2_kb may be left out if p ignores it.
 func ReadResources(r io.Reader, p *groups.Problem) error {
-	seen, columns := names{}, table.Columns{
+	seen, columns := table.Names{}, table.Columns{
 		Required: []string{"name", "mips", "memory_mb", "bandwidth_mb_s", "l2_kb"}, Aliases: map[string]string{"resource": "name", "machine": "name"},
 	}
 	if p.IgnoreL2 {
 		columns.Required = columns.Required[:len(columns.Required)-1]
 	}
 	return table.Read(r, columns, func(row *table.Row) error {
-		name, err := seen.add(row, groups.MaxResources)
+		name, err := seen.Add(row, groups.MaxResources)
 		if err != nil {
 			return err
 		}
@@ -73,14 +59,10 @@ func ReadResources(r io.Reader, p *groups.Problem) error {
 
 // WritePlan writes a plan that has passed groups.Check, with a row for each job.
 func WritePlan(w io.Writer, p *groups.Problem, plan *groups.Plan) error {
-	return table.Write(w, []string{"job", "group", "resource", "closed_by", "alone"}, func(yield func([]string) bool) {
-		for job, number := range plan.Of {
-			g := plan.Groups[number]
-			if !yield([]string{
-				table.Cell(p.JobName[job]), strconv.Itoa(int(number)), table.Cell(p.Resources[g.Resource].Name), g.ClosedBy.String(), strconv.FormatBool(g.Alone),
-			}) {
-				return
-			}
+	return table.WriteRows(w, []string{"job", "group", "resource", "closed_by", "alone"}, len(plan.Of), func(job int) []string {
+		g := plan.Groups[plan.Of[job]]
+		return []string{
+			table.Cell(p.JobName[job]), strconv.Itoa(int(plan.Of[job])), table.Cell(p.Resources[g.Resource].Name), g.ClosedBy.String(), strconv.FormatBool(g.Alone),
 		}
 	})
 }

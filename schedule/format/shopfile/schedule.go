@@ -13,16 +13,14 @@ func scheduleHeader() []string { return []string{"job", "stage", "resource", "st
 
 // WriteSchedule writes a schedule that has passed shop.Check as CSV, with a row for each operation.
 func WriteSchedule(w io.Writer, p *shop.Problem, s *shop.Schedule) error {
-	return table.Write(w, scheduleHeader(), func(yield func([]string) bool) {
-		for j, name := range p.Jobs.Name {
-			for op := p.Jobs.First[j]; op < p.Jobs.First[j+1]; op++ {
-				if !yield([]string{
-					table.Cell(name), table.Cell(p.Stage(j, op)), table.Cell(p.Resources.Name[s.Resource[op]]),
-					strconv.FormatInt(s.Start[op], 10), strconv.FormatInt(s.End[op], 10),
-				}) {
-					return
-				}
-			}
+	job := 0
+	return table.WriteRows(w, scheduleHeader(), p.Operations.Len(), func(op int) []string {
+		for int(p.Jobs.First[job+1]) <= op {
+			job++
+		}
+		return []string{
+			table.Cell(p.Jobs.Name[job]), table.Cell(p.Stage(job, int32(op))), table.Cell(p.Resources.Name[s.Resource[op]]),
+			strconv.FormatInt(s.Start[op], 10), strconv.FormatInt(s.End[op], 10),
 		}
 	})
 }

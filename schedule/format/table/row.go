@@ -97,6 +97,29 @@ func (r *Row) FloatOr(column string, otherwise float64) float64 {
 	return otherwise
 }
 
+// IntOr is Int for a value that may be missing.
+func (r *Row) IntOr(column string, otherwise int64) int64 {
+	if r.Has(column) {
+		return r.Int(column)
+	}
+	return otherwise
+}
+
+// Names has the line of each value in the column name so far.
+type Names map[string]int
+
+// Add returns the row's name. It refuses one that an earlier row has, and more than the given number of rows.
+func (n Names) Add(row *Row, most int) (string, error) {
+	name := row.Text("name")
+	if line, taken := n[name]; taken {
+		return "", fmt.Errorf("%.40q is on line %d too; give each its own name", name, line)
+	}
+	if n[name] = row.Line; len(n) > most {
+		return "", fmt.Errorf("the file has more than %d rows; split it", most)
+	}
+	return name, nil
+}
+
 // Err returns the first failure of a getter, which a caller may put in its own words with Explain.
 func (r *Row) Err() error { return r.err }
 

@@ -3,19 +3,14 @@ package table
 import (
 	"encoding/csv"
 	"io"
-	"iter"
 )
 
-// Write writes a header and rows as CSV. Any of users' text in them must have been through Cell.
-func Write(w io.Writer, header []string, rows iter.Seq[[]string]) error {
+// WriteRows writes a header and n rows, in order, as CSV. Any of users' text in them must have been through Cell.
+func WriteRows(w io.Writer, header []string, n int, row func(i int) []string) error {
 	out := csv.NewWriter(w)
-	if err := out.Write(header); err != nil {
-		return err
-	}
-	for row := range rows {
-		if err := out.Write(row); err != nil {
-			return err
-		}
+	err := out.Write(header)
+	for i := 0; i < n && err == nil; i++ {
+		err = out.Write(row(i))
 	}
 	out.Flush()
 	return out.Error()

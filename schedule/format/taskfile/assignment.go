@@ -11,9 +11,8 @@ import (
 
 // WriteAssignment writes an assignment that has passed tasks.Check as CSV, with a row for each task.
 func WriteAssignment(w io.Writer, p *tasks.Problem, machine []int32) error {
-	return table.Write(w, columns("machine").Required, func(yield func([]string) bool) {
-		for task := 0; task < len(machine) && yield([]string{table.Cell(p.Task(task)), table.Cell(p.Machine(int(machine[task])))}); task++ {
-		}
+	return table.WriteRows(w, columns("machine").Required, len(machine), func(task int) []string {
+		return []string{table.Cell(p.Task(task)), table.Cell(p.Machine(int(machine[task])))}
 	})
 }
 

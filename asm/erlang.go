@@ -1,0 +1,30 @@
+package asm
+
+// ErlangLanes is the number of queues that ErlangSums takes side by side.
+const ErlangLanes = 16
+
+// ErlangSum is 1 over Erlang's B for a whole number of servers, given 1 over the offered load, which must be finite.
+// It takes a step for each server.
+func ErlangSum(servers, perLoad float64) float64 {
+	sum := 1.0
+	for k := 1.0; k <= servers; k++ {
+		sum = 1 + float64(sum*float64(k*perLoad))
+	}
+	return sum
+}
+
+// ErlangSums sets each sum to the ErlangSum of its servers, which must be from 0 to 2^31, and its load.
+func (m Mode) ErlangSums(sums, servers, perLoad []float64) {
+	whole := 0
+	if servers, perLoad = servers[:len(sums)], perLoad[:len(sums)]; m.vector() && len(sums) >= ErlangLanes {
+		whole = len(sums) / ErlangLanes * ErlangLanes
+		erlangSumsAVX2(sums[:whole], servers, perLoad)
+	}
+	erlangSumsPlain(sums[whole:], servers[whole:], perLoad[whole:])
+}
+
+func erlangSumsPlain(sums, servers, perLoad []float64) {
+	for i := range sums {
+		sums[i] = ErlangSum(servers[i], perLoad[i])
+	}
+}

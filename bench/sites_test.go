@@ -1,0 +1,220 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/bench/queuesim"
+	"github.com/gridsched/gridsched/kernel/cpu"
+	"github.com/gridsched/gridsched/kernel/mmc"
+	"github.com/gridsched/gridsched/schedule/format/sitefile"
+	"github.com/gridsched/gridsched/schedule/format/table"
+	"github.com/gridsched/gridsched/schedule/sites"
+	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/search/router"
+)
+
+// randomSites returns sites of up to the given servers, a third of them with background load, and their spare capacity.
+func randomSites(t rapid.TB, n int, mostServers float64, seed uint64) (p *sites.Problem, spare float64) {
+	random, p := search.NewRandom(seed, 0), &sites.Problem{}
+	for i := range n {
+		s := sites.Site{Name: strconv.Itoa(i), Servers: int(math.Pow(mostServers+1, random.Uniform())), ServiceRate: 0.5 + 3*random.Uniform(), Delay: random.Uniform()}
+		if i%3 == 2 {
+			s.Background = 0.9 * random.Uniform() * float64(s.Servers) * s.ServiceRate
+		}
+		if err := p.Add(s); err != nil {
+			t.Fatal(err)
+		}
+		spare += p.Capacity(i) - s.Background
+	}
+	return p, spare
+}
+
+// totalTime is the sum of rate × time over the sites, one queue at a time.
+func totalTime(p *sites.Problem, own, others []float64) (total float64) {
+	for i, rate := range own {
+		m, err := mmc.Queue{Servers: int(p.Servers[i]), ArrivalRate: p.Background[i] + others[i] + rate, ServiceRate: p.ServiceRate[i]}.Solve()
+		if err != nil {
+			return math.Inf(1)
+		}
+		total += rate * (m.MeanSojourn + p.Delay[i])
+	}
+	return total
+}
+
+// checkNoShiftGains moves a part of each rate to each other site. The time is convex, so that shows a split to be best.
+func checkNoShiftGains(t rapid.TB, p *sites.Problem, own, others []float64, tolerance float64) {
+	best := totalTime(p, own, others)
+	for from := range own {
+		for to := range own {
+			for _, part := range []float64{1, 1e-2, 1e-5} {
+				moved := slices.Clone(own)
+				moved[from] -= part * own[from]
+				if moved[to] += part * own[from]; totalTime(p, moved, others) < best*(1-tolerance) {
+					t.Fatalf("%v takes %v, and %v only %v", own, best, moved, totalTime(p, moved, others))
+				}
+			}
+		}
+	}
+}
+
+func drawSites(t *rapid.T, loads ...float64) (*sites.Problem, float64) {
+	p, spare := randomSites(t, rapid.IntRange(1, 7).Draw(t, "sites"), rapid.SampledFrom([]float64{1, 30, 500, 1e6}).Draw(t, "servers"), rapid.Uint64().Draw(t, "seed"))
+	return p, spare * rapid.SampledFrom(loads).Draw(t, "load")
+}
+
+func TestNoShiftImprovesTheRoutersSplit(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p, rate := drawSites(t, 1e-12, 1e-3, 0.1, 0.3, 0.5, 0.8, 0.99, 0.99999)
+		split := must(router.Solve(t.Context(), p, rate, cpu.Tuning{}))(t)
+		none := make([]float64, p.Len())
+		if err := sites.Check(p, rate, split.Rate); err != nil || !(split.Residual < 1e-7) || !(math.Abs(totalTime(p, split.Rate, none)/rate/split.MeanTime-1) < 1e-10) {
+			t.Fatalf("%+v: %v", split, err)
+		}
+		checkNoShiftGains(t, p, split.Rate, none, 1e-10)
+	})
+}
+
+func TestNoSchedulerGainsByLeavingTheEquilibrium(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p, rate := drawSites(t, 0.1, 0.5, 0.9)
+		rates := []float64{0.6 * rate, 0, 0.1 * rate, 0.3 * rate}
+		e, err := router.Compete(t.Context(), p, rates, cpu.Tuning{})
+		if err != nil || sites.Check(p, rate, e.Rate) != nil || e.MeanTime < e.Joint*(1-1e-12) {
+			t.Fatalf("%+v: %v", e, err)
+		}
+		for _, own := range e.Rates {
+			others := slices.Clone(e.Rate)
+			for i := range others {
+				others[i] = max(0, others[i]-own[i])
+			}
+			checkNoShiftGains(t, p, own, others, 1e-9+10*e.Regret)
+		}
+	})
+}
+
+func TestASplitDoesNotDependOnTheMachineAndSolvingAgainAllocatesNothing(t *testing.T) {
+	p, spare := randomSites(t, 5000, 100, 1)
+	want := must(router.Solve(t.Context(), p, 0.8*spare, tunings()[0]))(t)
+	for _, tuning := range tunings() {
+		r, err := router.New(p, tuning)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rate := 0.1 * spare
+		allocations := testing.AllocsPerRun(3, func() {
+			rate *= 1.5
+			_, err = r.Solve(t.Context(), rate)
+		})
+		if got := must(r.Solve(t.Context(), 0.8*spare))(t); err != nil || !slices.Equal(got.Rate, want.Rate) || tuning.Workers == 1 && allocations > 0 {
+			t.Errorf("%+v: %v, a mean time of %v for %v, and %v allocations", tuning, err, got.MeanTime, want.MeanTime, allocations)
+		}
+	}
+}
+
+// Of 60 intervals at 90%, 54 should hold the mean. Fewer than 48, or all, has a chance below 1%.
+func TestSimulatedIntervalsHoldTheMeanAsOftenAsTheySay(t *testing.T) {
+	held := 0
+	for seed := range uint64(60) {
+		p, spare := randomSites(t, 1+int(seed%4), 20, seed)
+		rate := spare * []float64{0, 0.2, 0.4, 0.6}[seed%7%4]
+		split := must(router.Solve(t.Context(), p, rate, cpu.Tuning{}))(t)
+		options := queuesim.Options{Confidence: 0.9, Search: iterations(300_000)}
+		options.Search.Seed = seed
+		e, err := queuesim.Simulate(t.Context(), p, rate, split.Share, options)
+		if err != nil || e.High-e.Low > 0.2*e.Mean {
+			t.Fatalf("seed %d: %+v and %v", seed, e, err)
+		}
+		if e.Low <= split.MeanTime && split.MeanTime <= e.High {
+			held++
+		}
+	}
+	if t.Log(held, "of 60 held"); held < 48 || held == 60 {
+		t.Fail()
+	}
+}
+
+func TestErlangMatchesSixtyDigits(t *testing.T) {
+	var worst float64
+	if err := table.Read(openFile(t, dataPath(t, "queueing", "erlang.csv")), table.Columns{Required: []string{"servers"}}, func(row *table.Row) error {
+		q := mmc.Queue{Servers: int(row.Int("servers")), ArrivalRate: row.Float("arrival_rate"), ServiceRate: row.Float("service_rate")}
+		m, err := q.Solve()
+		for column, got := range map[string]float64{"erlang_b": m.ErlangB, "erlang_c": m.ErlangC, "mean_wait": m.MeanWait, "mean_sojourn": m.MeanSojourn} {
+			miss := math.Abs(got-row.Float(column)) / max(row.Float(column), 1e-290)
+			if worst = max(worst, miss); !(miss <= 1e-12) {
+				t.Errorf("%+v: %s is %v, want %v", q, column, got, row.Float(column))
+			}
+		}
+		return err
+	}); err != nil {
+		t.Fatal(err)
+	}
+	t.Log("worst relative error", worst)
+}
+
+func readSites(t testing.TB, name string) *sites.Problem {
+	return must(sitefile.Read(openFile(t, dataPath(t, "queueing", "route", name+".csv")), 1))(t)
+}
+
+func TestRoutesMatchSixtyDigits(t *testing.T) {
+	if err := table.Read(openFile(t, dataPath(t, "queueing", "route", "expected.csv")), table.Columns{Required: []string{"name"}}, func(row *table.Row) error {
+		p := readSites(t, row.Text("name"))
+		split := must(router.Solve(t.Context(), p, row.Float("rate"), cpu.Tuning{}))(t)
+		miss := math.Abs(split.MeanTime/row.Float("mean_time") - 1)
+		if t.Log(row.Text("name"), miss, split.Residual); !(miss <= 1e-10) {
+			t.Fail()
+		}
+		return sites.Check(p, row.Float("rate"), split.Rate)
+	}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// BenchmarkErlang times one queue at 90% load, and a batch of queues of up to 64 servers.
+func BenchmarkErlang(b *testing.B) {
+	for _, servers := range []int{10, 64, 1000, 1_000_000} {
+		b.Run(fmt.Sprint("servers=", servers), func(b *testing.B) {
+			for q := (mmc.Queue{Servers: servers, ArrivalRate: 0.9 * float64(servers), ServiceRate: 1}); b.Loop(); {
+				if _, err := q.Solve(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+	queues := make([]mmc.Queue, 1024)
+	for i := range queues {
+		queues[i] = mmc.Queue{Servers: 1 + i*37%64, ArrivalRate: 0.9 * float64(1+i*37%64), ServiceRate: 1}
+	}
+	for _, mode := range []asm.Mode{asm.Plain, asm.Fastest} {
+		b.Run(fmt.Sprint("batch/", mode), func(b *testing.B) {
+			for batch := (mmc.Batch{SIMD: mode}); b.Loop(); {
+				batch.ErlangB(queues)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(queues)), "ns/queue")
+		})
+	}
+}
+
+func benchmarkRoute(b *testing.B, p *sites.Problem, rate float64, tuning cpu.Tuning) {
+	for b.Loop() {
+		must(router.Solve(b.Context(), p, rate, tuning))(b)
+	}
+	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*p.Len()), "ns/site")
+}
+
+// BenchmarkRoute includes making the router.
+func BenchmarkRoute(b *testing.B) {
+	b.Run("s100_heavy", func(b *testing.B) { benchmarkRoute(b, readSites(b, "s100_heavy"), 6604.996, cpu.Tuning{}) })
+	for _, n := range []int{1000, 10_000, 100_000} {
+		p, spare := randomSites(b, n, 64, 1)
+		for _, tuning := range []cpu.Tuning{{Workers: 1, SIMD: asm.Plain}, {Workers: 1}, {Workers: 2}} {
+			b.Run(fmt.Sprint(n, "/", tuning.SIMD, "/workers=", tuning.Workers), func(b *testing.B) { benchmarkRoute(b, p, 0.8*spare, tuning) })
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/spf13/cobra"
+
+	"github.com/gridsched/gridsched/bench/queuesim"
+	"github.com/gridsched/gridsched/schedule/format/sitefile"
+	"github.com/gridsched/gridsched/schedule/sites"
+	"github.com/gridsched/gridsched/search/router"
+)
+
+type route struct {
+	*app
+	rates      []float64
+	size       float64
+	simulate   bool
+	simulation queuesim.Options
+	out        string
+}
+
+// routeLine is the command's result.
+type routeLine struct {
+	MeanTime     float64            `json:"mean_time"`
+	Proportional float64            `json:"proportional_time"`
+	Gain         float64            `json:"gain"`
+	Residual     float64            `json:"residual"`
+	Seconds      float64            `json:"seconds"`
+	Equilibrium  *equilibrium       `json:"equilibrium,omitempty"`
+	Simulation   *queuesim.Estimate `json:"simulation,omitempty"`
+	Sites        []sitefile.Row     `json:"sites"`
+}
+
+type equilibrium struct {
+	Joint     float64     `json:"joint_time"`
+	Regret    float64     `json:"regret"`
+	Rounds    int         `json:"rounds"`
+	MeanTimes []float64   `json:"mean_times"`
+	Rates     [][]float64 `json:"rates"`
+}
+
+func (a *app) routeCommand() *cobra.Command {
+	r := &route{app: a}
+	command := &cobra.Command{
+		Use: "route SITES.csv --rate L", Short: "Split a stream of jobs over M/M/c sites for the least mean time", Args: cobra.ExactArgs(1),
+		Example: "  gridsched route sites.csv --rate 40 --simulate\n  gridsched route sites.csv --rate 30 --rate 10",
+		RunE:    a.action(func(ctx context.Context, args []string) error { return r.run(ctx, args[0]) }),
+	}
+	flags := command.Flags()
+	flags.Func("rate", "jobs in a unit of time; give it again for each further scheduler that minds only its own", func(text string) error {
+		rate, err := parseAmount(text)
+		r.rates = append(r.rates, rate)
+		return err
+	})
+	r.size = 1
+	flags.Func("size", "a job's `SIZE`, in the unit of the bandwidths (default 1)", func(text string) (err error) {
+		r.size, err = parseAmount(text)
+		return err
+	})
+	flags.BoolVar(&r.simulate, "simulate", false, "check the answer by simulation")
+	flags.Float64Var(&r.simulation.Confidence, "confidence", 0.95, "of the simulation's interval")
+	flags.Uint64Var(&r.simulation.Search.Seed, "seed", 1, "seed of the simulation")
+	between(flags, "jobs", "simulate `N` jobs (default: as many as the sites need to settle)", 1, 1<<50, func(n int64) { r.simulation.Search.Iterations = n })
+	flags.StringVar(&r.out, "out", "", "write each site's rate as CSV to a `FILE`")
+	_ = command.MarkFlagRequired("rate") // it exists
+	return command
+}
+
+func (r *route) run(ctx context.Context, path string) error {
+	if !(r.simulation.Confidence > 0 && r.simulation.Confidence < 1) {
+		return usageError{errors.New("give a --confidence between 0 and 1")}
+	}
+	if err := r.checkStreams(r.out, path); err != nil {
+		return err
+	}
+	var p *sites.Problem
+	if err := readAll(ctx, input{path, func(text io.Reader) (err error) {
+		p, err = sitefile.Read(text, r.size)
+		return err
+	}}); err != nil {
+		return err
+	}
+	var line routeLine
+	ctx = catchInterrupt(ctx)
+	if err := phase(ctx, "solve", func() error { return r.solve(ctx, p, &line) }); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	if err := writeOut(ctx, r.out, func(w io.Writer) error { return sitefile.Write(w, line.Sites) }); err != nil || r.out == standardStream {
+		return err
+	}
+	return report(r.app, &line, line.text)
+}
+
+func (r *route) solve(ctx context.Context, p *sites.Problem, line *routeLine) (err error) {
+	var split *router.Split
+	began, total := time.Now(), 0.0
+	if len(r.rates) == 1 {
+		split, err = router.Solve(ctx, p, r.rates[0], r.tuning.Tuning)
+	} else if e, failed := router.Compete(ctx, p, r.rates, r.tuning.Tuning); failed == nil {
+		split, line.Equilibrium = &e.Split, &equilibrium{e.Joint, e.Regret, e.Rounds, e.MeanTimes, e.Rates}
+	} else {
+		err = failed
+	}
+	if err != nil {
+		return err
+	}
+	line.MeanTime, line.Proportional, line.Residual, line.Seconds = split.MeanTime, split.Proportional, split.Residual, time.Since(began).Seconds()
+	line.Gain = 1 - line.MeanTime/line.Proportional
+	for _, rate := range r.rates {
+		total += rate
+	}
+	for i, rate := range split.Rate {
+		line.Sites = append(line.Sites, sitefile.Row{
+			Name: p.Name[i], Rate: rate, Share: split.Share[i], Utilization: (rate + p.Background[i]) / p.Capacity(i), MeanWait: split.Wait[i],
+		})
+	}
+	if err := phase(ctx, "check", func() error { return sites.Check(p, total, split.Rate) }); err != nil || !r.simulate {
+		return err
+	}
+	return phase(ctx, "simulate", func() error {
+		r.simulation.Search.Tuning = r.tuning.Tuning
+		estimate, err := queuesim.Simulate(ctx, p, total, split.Share, r.simulation)
+		if line.Simulation = &estimate; err == nil && !estimate.Settled {
+			fmt.Fprintln(os.Stderr, "note: the busiest sites had too few jobs to settle, so the simulated mean is too low; raise --jobs")
+		}
+		return err
+	})
+}
+
+func (l *routeLine) text() string {
+	t := newTable()
+	t.AppendHeader(table.Row{"site", "rate", "share", "utilization", "mean wait"})
+	for _, s := range l.Sites[:min(len(l.Sites), mostRows)] {
+		t.AppendRow(table.Row{printable(s.Name), short(s.Rate), percent(s.Share), percent(s.Utilization), short(s.MeanWait)})
+	}
+	lines := []string{t.Render()}
+	if len(l.Sites) > mostRows {
+		lines = append(lines, theRest)
+	}
+	lines = append(lines, fmt.Sprintf("mean time %s; in proportion to spare capacity it would be %s, so the gain is %s", long(l.MeanTime), long(l.Proportional), percent(l.Gain)))
+	if e := l.Equilibrium; e != nil {
+		lines = append(lines, fmt.Sprintf("that is the schedulers' equilibrium, with a regret of %.0e after %d rounds; together they could reach %s", e.Regret, e.Rounds, long(e.Joint)))
+		for k, time := range e.MeanTimes[:min(len(e.MeanTimes), mostRows)] {
+			lines = append(lines, fmt.Sprintf("scheduler %d: mean time %s", k+1, long(time)))
+		}
+	} else {
+		lines = append(lines, fmt.Sprintf("optimal: the marginal times agree to within %.0e", l.Residual))
+	}
+	if s := l.Simulation; s != nil {
+		lines = append(lines, fmt.Sprintf("simulated over %d jobs: %.6g, and from %.6g to %.6g with %g%% confidence", s.Jobs, s.Mean, s.Low, s.High, 100*s.Confidence))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,120 @@
+// Package sites models a stream of jobs that is split over sites, each an M/M/c queue. It owns the problem as flat
+// arrays and Check. A split is the rate that goes to each site. Rates and times share any one unit of time.
+package sites
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Limits of a problem.
+const (
+	MaxSites   = 10_000_000
+	MaxServers = 1_000_000_000
+	MaxAmount  = 1e30 // of any rate or time; 1/MaxAmount is the least service rate
+)
+
+// Problem has one element for each site. Solvers only read it, so they may share one.
+type Problem struct {
+	Name        []string
+	Servers     []int32
+	ServiceRate []float64 // of one server
+	Delay       []float64 // that it takes to send a job there
+	Background  []float64 // the rate of others' jobs, which use capacity and whose time does not count
+}
+
+// Site is one row of a Problem.
+type Site struct {
+	Name                           string
+	Servers                        int
+	ServiceRate, Delay, Background float64
+}
+
+// Len is the number of sites.
+func (p *Problem) Len() int { return len(p.Name) }
+
+// Add appends a site, unless it is invalid.
+func (p *Problem) Add(s Site) error {
+	if err := s.validate(); err != nil {
+		return err
+	}
+	if p.Len() == MaxSites {
+		return fmt.Errorf("there are more than %d sites; merge some", MaxSites)
+	}
+	p.Name, p.Servers, p.ServiceRate = append(p.Name, s.Name), append(p.Servers, int32(s.Servers)), append(p.ServiceRate, s.ServiceRate)
+	p.Delay, p.Background = append(p.Delay, s.Delay), append(p.Background, s.Background)
+	return nil
+}
+
+// Capacity is the rate at which a site's servers complete jobs when all are busy.
+func (p *Problem) Capacity(site int) float64 { return float64(p.Servers[site]) * p.ServiceRate[site] }
+
+// Validate checks the arrays and the limits.
+func (p *Problem) Validate() error {
+	n := p.Len()
+	if n < 1 || n > MaxSites || len(p.Servers) != n || len(p.ServiceRate) != n || len(p.Delay) != n || len(p.Background) != n {
+		return fmt.Errorf("give from 1 to %d sites, with an element in each array", MaxSites)
+	}
+	for i, name := range p.Name {
+		if err := (Site{name, int(p.Servers[i]), p.ServiceRate[i], p.Delay[i], p.Background[i]}).validate(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s Site) validate() error {
+	if err := cmp.Or(CheckServers(int64(s.Servers), s.ServiceRate), CheckAmount("delay", s.Delay), CheckAmount("background rate", s.Background),
+		CheckLoad(s.Background, float64(s.Servers)*s.ServiceRate)); err != nil {
+		return fmt.Errorf("site %.40q: %w", s.Name, err)
+	}
+	return nil
+}
+
+// CheckServers refuses servers, or their rate, that are out of range.
+func CheckServers(servers int64, serviceRate float64) error {
+	if servers < 1 || servers > MaxServers {
+		return fmt.Errorf("there are %d servers; give from 1 to %d", servers, MaxServers)
+	}
+	if !(serviceRate >= 1/MaxAmount && serviceRate <= MaxAmount) {
+		return fmt.Errorf("the service rate is %v; give from %v to %v", serviceRate, 1/MaxAmount, MaxAmount)
+	}
+	return nil
+}
+
+// CheckAmount refuses a rate or a time that is negative, too large or not a number.
+func CheckAmount(what string, value float64) error {
+	if !(value >= 0 && value <= MaxAmount) {
+		return fmt.Errorf("the %s is %v; give from 0 to %v", what, value, MaxAmount)
+	}
+	return nil
+}
+
+// CheckLoad refuses a load that is at or above the capacity, or so near it that rounding could hide which.
+func CheckLoad(load, capacity float64) error {
+	if load >= capacity*(1-1e-13) {
+		return fmt.Errorf("the load of %.15g is not below the capacity of %.15g, so the queue would grow without end; lower it or add servers", load, capacity)
+	}
+	return nil
+}
+
+// Check returns the first rule that a split of the rate breaks, for a valid problem. It shares no code with the solvers.
+func Check(p *Problem, rate float64, split []float64) error {
+	if len(split) != p.Len() {
+		return errors.New("the split does not have a rate for each site")
+	}
+	var sum, lost float64
+	for i, part := range split {
+		if !(part >= 0 && part+p.Background[i] < p.Capacity(i)) {
+			return fmt.Errorf("site %.40q gets the rate %v, besides %v, and has the capacity %v", p.Name[i], part, p.Background[i], p.Capacity(i))
+		}
+		next := sum + part
+		sum, lost = next, lost+(min(sum, part)-(next-max(sum, part)))
+	}
+	if math.Abs(sum+lost-rate) > 1e-12*rate {
+		return fmt.Errorf("the rates add up to %v, not %v", sum+lost, rate)
+	}
+	return nil
+}

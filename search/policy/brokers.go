@@ -1,0 +1,174 @@
+package policy
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/gridsched/gridsched/kernel/cpu"
+	"github.com/gridsched/gridsched/schedule/sites"
+	"github.com/gridsched/gridsched/search/router"
+)
+
+// DefaultBroker starts each job where it can start first.
+const DefaultBroker = "earliest"
+
+// Brokers lists the ways to choose a job's cluster.
+func Brokers() []string { return []string{DefaultBroker, "fastest", "mmc", "swift", "do-as"} }
+
+// broker chooses clusters. Like a policy, it learns a job's run time only when the job ends.
+type broker struct {
+	choose        func(branches []branch, job Job) *branch
+	learn         func(at *branch, job Job, ran, end int64)
+	shortestFirst bool // among the jobs of one instant
+	moves         bool // waiting jobs go to clusters that fall idle
+}
+
+func newBroker(name string, clusters int, tuning cpu.Tuning) (broker, error) {
+	b := broker{learn: func(*branch, Job, int64, int64) {}}
+	by := func(cost func(*branch, Job) float64) func([]branch, Job) *branch {
+		return func(branches []branch, job Job) *branch { return cheapest(branches, job, cost) }
+	}
+	switch name {
+	case DefaultBroker:
+		b.choose = by((*branch).expectedWait)
+	case "fastest":
+		b.choose = by(func(*branch, Job) float64 { return 0 })
+	case "swift":
+		b.choose = by(func(at *branch, job Job) float64 { return at.expectedWait(job) + float64(at.Duration(job.Estimate)) })
+		b.shortestFirst = true
+	case "mmc":
+		model := &queueModel{tuning: tuning}
+		b.choose, b.learn = (&splitter{weigh: model.weigh, note: model.note}).choose, model.learn
+	case "do-as":
+		fits := make(throughputs, clusters)
+		b.choose, b.learn, b.moves = (&splitter{weigh: fits.weigh, note: func(Job, int64) {}}).choose, fits.learn, true
+	default:
+		return b, fmt.Errorf("unknown broker %q; choose from %s", name, strings.Join(Brokers(), ", "))
+	}
+	return b, nil
+}
+
+// cheapest returns the cluster of least cost that is wide enough for the job, and among equals the fastest.
+func cheapest(branches []branch, job Job, cost func(*branch, Job) float64) (best *branch) {
+	least := math.Inf(1)
+	for i := range branches {
+		if at := &branches[i]; job.Procs <= at.Procs {
+			if c := cost(at, job); best == nil || c < least || c == least && at.Speed > best.Speed {
+				best, least = at, c
+			}
+		}
+	}
+	return best
+}
+
+// expectedWait is 0 if the job could start at once, and otherwise how long all the cluster's jobs would keep it busy.
+// Jobs that have just been given to it count, though they have not started yet.
+func (b *branch) expectedWait(job Job) float64 {
+	if b.asked+int64(job.Procs) <= int64(b.Procs) {
+		return 0
+	}
+	return b.work / float64(b.Procs)
+}
+
+// splitter deals jobs out in proportion to weights, which it renews ever more seldom.
+type splitter struct {
+	weigh       func(branches []branch, weights []float64)
+	note        func(job Job, now int64)
+	weights     []float64
+	dealt       []float64 // since the weights were renewed
+	jobs, renew int
+}
+
+func (s *splitter) choose(branches []branch, job Job) *branch {
+	const longest = 256 // jobs between renewals
+	if s.note(job, branches[0].Now()); s.jobs == s.renew {
+		if s.weights == nil {
+			s.weights, s.dealt = make([]float64, len(branches)), make([]float64, len(branches))
+		}
+		for i, at := range branches {
+			s.weights[i], s.dealt[i] = float64(at.Procs)*at.Speed, 0
+		}
+		s.weigh(branches, s.weights)
+		s.renew += min(longest, 16+s.jobs)
+	}
+	s.jobs++
+	to := cheapest(branches, job, func(at *branch, job Job) float64 {
+		return (s.dealt[at.index] + float64(job.Procs)/2) / s.weights[at.index]
+	})
+	s.dealt[to.index] += float64(job.Procs)
+	return to
+}
+
+// queueModel sees a cluster as an M/M/c site, with a server for each job of the mean width that it can run at once.
+type queueModel struct {
+	tuning           cpu.Tuning
+	first, last      int64   // submissions
+	jobs, procs      float64 // that have been submitted
+	ended, endedWork float64 // the processors of the jobs that have ended, and their processor-seconds at speed 1
+}
+
+func (q *queueModel) note(job Job, now int64) {
+	if q.jobs == 0 {
+		q.first = now
+	}
+	q.last, q.jobs, q.procs = now, q.jobs+1, q.procs+float64(job.Procs)
+}
+
+func (q *queueModel) learn(at *branch, job Job, ran, _ int64) {
+	q.ended, q.endedWork = q.ended+float64(job.Procs), q.endedWork+float64(float64(job.Procs)*float64(ran)*at.Speed)
+}
+
+// weigh leaves the weights at the capacities until it has something to go by.
+func (q *queueModel) weigh(branches []branch, weights []float64) {
+	const mostLoad = 0.95
+	if q.ended == 0 || q.last == q.first {
+		return
+	}
+	var p sites.Problem
+	var capacity float64
+	for i, at := range branches {
+		width := float64(at.Procs) * q.jobs / q.procs
+		servers := max(1, math.Round(width))
+		if p.Add(sites.Site{Servers: int(servers), ServiceRate: at.Speed * q.ended / q.endedWork * width / servers}) != nil {
+			return
+		}
+		capacity += p.Capacity(i)
+	}
+	if split, err := router.Solve(context.Background(), &p, min(q.jobs/float64(q.last-q.first), mostLoad*capacity), q.tuning); err == nil {
+		copy(weights, split.Share)
+	}
+}
+
+// throughputs fit each cluster's completions to n(t) = r t - n½ by least squares.
+type throughputs []struct{ n, meanTime, meanCount, squares, products float64 }
+
+func (t throughputs) learn(at *branch, _ Job, _, end int64) {
+	f, time := &t[at.index], float64(end)
+	f.n++
+	gap := time - f.meanTime
+	f.meanTime, f.meanCount = f.meanTime+gap/f.n, (f.n+1)/2
+	f.squares, f.products = f.squares+float64(gap*(time-f.meanTime)), f.products+float64(gap*(f.n-f.meanCount))
+}
+
+// weigh gives each cluster its fitted r. One with too few completions gets the others' mean for its capacity.
+func (t throughputs) weigh(_ []branch, weights []float64) {
+	const enough = 8
+	capacities := slices.Clone(weights)
+	var rates, fitted float64
+	for i, f := range t {
+		if weights[i] = 0; f.n >= enough && f.squares > 0 {
+			weights[i] = f.products / f.squares
+			rates, fitted = rates+weights[i], fitted+capacities[i]
+		}
+	}
+	for i, capacity := range capacities {
+		if weights[i] == 0 {
+			if weights[i] = capacity; fitted > 0 {
+				weights[i] *= rates / fitted
+			}
+		}
+	}
+}

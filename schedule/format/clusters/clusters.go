@@ -25,6 +25,7 @@ type layout struct{ nodes, memory, gpus int64 }
 func ReadCSV(r io.Reader) (Machine, error) {
 	var m Machine
 	columns := table.Columns{Required: []string{"name", "procs"}, Optional: []string{"speed", "nodes", "memory_mb_per_node", "gpus_per_node"}}
+	columns.Small = true
 	err := table.Read(r, columns, func(row *table.Row) error {
 		name, procs, speed := row.Text("name"), row.Int("procs"), row.FloatOr("speed", 1)
 		return m.add(name, procs, speed, layout{row.IntOr("nodes", 1), row.IntOr("memory_mb_per_node", -1), row.IntOr("gpus_per_node", -1)})

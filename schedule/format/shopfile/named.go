@@ -48,7 +48,7 @@ func readStages(r io.Reader) (*shop.Problem, error) {
 		if len(job.choices) > 0 && (job.choices[0].stage == "") != (c.stage == "") {
 			return fmt.Errorf("only some rows of process %.40q have a stage; give one on each", job.name)
 		}
-		return d.add(job, c).take(row, "instances", c.resource)
+		return cmp.Or(d.add(job, c), d.instances[c.resource].take(row, "instances", c.resource))
 	})
 }
 
@@ -64,10 +64,9 @@ func readRoutes(r io.Reader) (*shop.Problem, error) {
 		}
 		for i, resource := range resources {
 			duration, err := whole(durations[i])
-			if err != nil {
+			if err = cmp.Or(err, d.add(job, draftChoice{line: row.Line, resource: resource, duration: duration})); err != nil {
 				return err
 			}
-			d.add(job, draftChoice{line: row.Line, resource: resource, duration: duration})
 		}
 		return nil
 	})
@@ -84,10 +83,11 @@ func list(cell string) (items []string) {
 
 // draft gathers the rows of a table, which may come in any order.
 type draft struct {
-	jobs      []*draftJob
-	byName    map[string]*draftJob
-	resources []string
-	instances map[string]*setting
+	jobs                    []*draftJob
+	byName                  map[string]*draftJob
+	resources               []string
+	instances               map[string]*setting
+	jobNames, resourceNames table.Spellings
 }
 
 type draftJob struct {
@@ -110,7 +110,7 @@ type setting struct {
 }
 
 func newDraft() *draft {
-	return &draft{byName: map[string]*draftJob{}, instances: map[string]*setting{}}
+	return &draft{byName: map[string]*draftJob{}, instances: map[string]*setting{}, jobNames: table.Spellings{}, resourceNames: table.Spellings{}}
 }
 
 func (s *setting) take(row *table.Row, column, owner string) error {
@@ -134,20 +134,19 @@ func (d *draft) read(r io.Reader, columns table.Columns, visit func(*table.Row, 
 			job = &draftJob{name: name}
 			d.jobs, d.byName[name] = append(d.jobs, job), job
 		}
-		return cmp.Or(job.release.take(row, "release", name), job.due.take(row, "due", name), job.weight.take(row, "weight", name), visit(row, job))
+		return cmp.Or(d.jobNames.Check(name), job.release.take(row, "release", name), job.due.take(row, "due", name), job.weight.take(row, "weight", name), visit(row, job))
 	}); err != nil {
 		return nil, err
 	}
 	return d.build()
 }
 
-// add returns the number of instances of the choice's resource.
-func (d *draft) add(job *draftJob, c draftChoice) *setting {
-	job.choices = append(job.choices, c)
-	if d.instances[c.resource] == nil {
-		d.resources, d.instances[c.resource] = append(d.resources, c.resource), &setting{value: 1}
+func (d *draft) add(job *draftJob, c draftChoice) error {
+	if job.choices = append(job.choices, c); d.instances[c.resource] != nil {
+		return nil
 	}
-	return d.instances[c.resource]
+	d.resources, d.instances[c.resource] = append(d.resources, c.resource), &setting{value: 1}
+	return d.resourceNames.Check(c.resource)
 }
 
 func (d *draft) build() (*shop.Problem, error) {

@@ -80,6 +80,7 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 		"2 2 1\n1 1 2 5\n2 1 1 3 2 2 4\n": "line 3: stage 2 of 2 lacks its choices",
 		"2 2 1\n1 1 2 5\n1 1 1 3 2 2\n":   "line 3: 2 numbers are left",
 		"job,stage,machine,duration\na,x,m,1\na,y,m,1\na,x,n,1":      `line 4: process "a" returns to stage "x"`,
+		header + "a,saw,3\nb,Saw,1\n":                                `line 3: "Saw" is nearly the "saw"`,
 		"process,resource,length\na,saw,3":                           "line 1: no header names the column duration",
 		header + "a,saw,3\na,mill,-1\n":                              `line 3: job "a": the duration is -1`,
 		header + "a,saw,3,5\na,mill,1,6\n":                           `line 3: due of "a" is 6 here and 5 on line 2`,

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gridsched/gridsched/schedule/format"
 )
 
 // Row is one record. A getter that fails returns zero, and Read then reports the first such failure.
@@ -16,7 +18,9 @@ type Row struct {
 
 	separator              rune
 	names, spelled, fields []string
-	err                    error
+	// Between semicolons, 1.200 is in doubt unless some other number shows that the file has decimal points.
+	pointIsDecimal bool
+	doubt, err     error
 }
 
 // Has reports whether the row has a value in the column.
@@ -81,6 +85,11 @@ func (r *Row) Number(column, text string) float64 {
 	if r.separator == ',' && strings.Contains(text, ",") && thousands.MatchString(text) {
 		r.fail(fmt.Errorf("%s is %q, which may be a fraction or thousands; write it without the comma", column, text))
 	}
+	if r.separator == ';' && !r.pointIsDecimal && strings.Contains(text, ".") {
+		if r.pointIsDecimal = !thousands.MatchString(text); r.doubt == nil {
+			r.doubt = format.At(r.Line, fmt.Errorf("%s is %q, which may be a fraction or thousands; write it with a decimal comma, or without the point", column, text))
+		}
+	}
 	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
 		r.fail(fmt.Errorf("%s is %.40q; write a plain number, without units or separators", column, text))
@@ -103,21 +112,6 @@ func (r *Row) IntOr(column string, otherwise int64) int64 {
 		return r.Int(column)
 	}
 	return otherwise
-}
-
-// Names has the line of each value in the column name so far.
-type Names map[string]int
-
-// Add returns the row's name. It refuses one that an earlier row has, and more than the given number of rows.
-func (n Names) Add(row *Row, most int) (string, error) {
-	name := row.Text("name")
-	if line, taken := n[name]; taken {
-		return "", fmt.Errorf("%.40q is on line %d too; give each its own name", name, line)
-	}
-	if n[name] = row.Line; len(n) > most {
-		return "", fmt.Errorf("the file has more than %d rows; split it", most)
-	}
-	return name, nil
 }
 
 // Err returns the first failure of a getter, which a caller may put in its own words with Explain.

@@ -34,6 +34,8 @@ type Columns struct {
 	// FreeText, if set, means that a file separated by bars has no quoting, as Slurm writes it. The first of these
 	// columns that the file has may then hold bars, and line breaks.
 	FreeText []string
+	// Small says that no value with a fraction reaches a thousand, so a point never groups digits.
+	Small bool
 	// Remedy replaces the advice in the error for a missing column.
 	Remedy string
 }
@@ -45,7 +47,7 @@ func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
 	if err != nil {
 		return err
 	}
-	row := Row{}
+	row := Row{pointIsDecimal: columns.Small}
 	header, missing := row.findHeader(top, columns)
 	if len(missing) > 0 {
 		remedy := cmp.Or(columns.Remedy, "start the table with the line "+strings.Join(slices.Concat(columns.Required, columns.Optional), ","))
@@ -65,8 +67,10 @@ func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
 			return format.At(header.line+parse.StartLine, fmt.Errorf("%w; put the value in double quotes, and double those inside it", parse.Err))
 		}
 		switch {
-		case errors.Is(err, io.EOF) && rows > 0:
+		case errors.Is(err, io.EOF) && rows > 0 && row.pointIsDecimal:
 			return nil
+		case errors.Is(err, io.EOF) && rows > 0:
+			return row.doubt
 		case errors.Is(err, io.EOF):
 			return format.At(header.line, ErrEmpty)
 		case err != nil:

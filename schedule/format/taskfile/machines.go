@@ -15,7 +15,7 @@ import (
 // Machines is a table of what is known about machines besides their times.
 type Machines struct {
 	names                []string
-	place                map[string]int
+	place                map[string]int // by the Fold of the name
 	lines                []int
 	speed, ready, memory []float64 // nil unless some row has a value
 	group, region        []string
@@ -31,10 +31,10 @@ func ReadMachines(r io.Reader) (*Machines, error) {
 	}
 	err := table.Read(r, columns, func(row *table.Row) error {
 		name, n := row.Text("name"), len(m.names)
-		if earlier, taken := m.place[name]; taken {
+		if earlier, taken := m.place[table.Fold(name)]; taken {
 			return fmt.Errorf("machine %.40q is on line %d too; give each its own name", name, m.lines[earlier])
 		}
-		m.place[name], m.names, m.lines = n, append(m.names, name), append(m.lines, row.Line)
+		m.place[table.Fold(name)], m.names, m.lines = n, append(m.names, name), append(m.lines, row.Line)
 		m.group, m.region = append(m.group, row.Optional("group")), append(m.region, row.Optional("region"))
 		take := func(column string, values *[]float64, given *int, otherwise float64) float64 {
 			if *values = append(*values, row.FloatOr(column, otherwise)); !row.Has(column) {
@@ -85,7 +85,7 @@ func (m *Machines) apply(p *tasks.Problem) error {
 func (m *Machines) match(p *tasks.Problem) (places []int, err error) {
 	used := make([]bool, len(m.names))
 	for machine := range p.Machines {
-		place, listed := m.place[p.Machine(machine)]
+		place, listed := m.place[table.Fold(p.Machine(machine))]
 		if !listed {
 			places = append(places, -1)
 			continue

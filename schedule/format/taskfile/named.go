@@ -107,10 +107,10 @@ func (d *draft) takeMachines(row *table.Row) (places []int, err error) {
 		if place == task || place == memory || name == "" && place < task {
 			continue
 		}
-		if seen[name] || name == "" || table.IsTotal(name) || notAMachine.MatchString(name) {
+		if seen[table.Fold(name)] || name == "" || table.IsTotal(name) || notAMachine.MatchString(name) {
 			return nil, fmt.Errorf("the header's column %d is named %.40q; give each machine its own name, and remove other columns", place+1, name)
 		}
-		seen[name], places, d.MachineName = true, append(places, place), append(d.MachineName, name)
+		seen[table.Fold(name)], places, d.MachineName = true, append(places, place), append(d.MachineName, name)
 	}
 	if d.Machines = len(places); d.Machines == 0 {
 		return nil, errors.New("the header names no machine; add a column of times for each, or the column size")
@@ -121,7 +121,7 @@ func (d *draft) takeMachines(row *table.Row) (places []int, err error) {
 // readPairs reads a row for each allowed pair.
 func (d *draft) readPairs(text io.Reader) error {
 	type pair struct{ task, machine int32 }
-	machines, times := map[string]int{}, map[pair]float64{}
+	machines, times, taskNames, machineNames := map[string]int{}, map[pair]float64{}, table.Spellings{}, table.Spellings{}
 	if err := table.Read(text, columns("machine", "time"), func(row *table.Row) error {
 		name := row.Text("machine")
 		machine, known := machines[name]
@@ -129,7 +129,7 @@ func (d *draft) readPairs(text io.Reader) error {
 			machine, machines[name], d.Machines, d.MachineName = d.Machines, d.Machines, d.Machines+1, append(d.MachineName, name)
 		}
 		task, _, err := d.addTask(row)
-		if err != nil {
+		if err = errors.Join(err, taskNames.Check(d.Task(task)), machineNames.Check(name)); err != nil {
 			return err
 		}
 		key := pair{int32(task), int32(machine)}

@@ -57,6 +57,7 @@ func TestAFaultNamesItsLineTaskAndMachine(t *testing.T) {
 		",a,b\n0,5,6\n":                   "line 1: the line is as wide as the rows",
 		"1,,3\n4,5,6\n":                   `line 1: task "0" on machine "1": "" is not`,
 		"1,500\t2\n4\t5\n":                `line 1: task "0" on machine "0": "1,500" is not`,
+		"task;a\nx;1.200\ny;2,5\n":        `line 2: the time is "1.200", which may be`,
 		"task,size_mi\nx,5\n":             `line 2: the header's column 2 is named "size_mi"`,
 		"task,a,b\nx,1,2\ny,3\n":          `line 3: task "y" on machine "b": the row ends`,
 		"task,a,b\nx,1,NaN\n":             `line 2: task "x" on machine "b": the time is "NaN"`,

@@ -31,7 +31,7 @@ const (
 	// crowded is the number of tasks for each machine below which prices mislead: they favour slow machines, which the
 	// linear programme can give a part of a task.
 	crowded = 8
-	// pourPower did best at 100,000 tasks on 1,000 machines, of those from 0.01 to 0.2.
+	// pourPower is within the range, 0.01 to 0.08, that did best at 100,000 tasks on 1,000 machines.
 	pourPower = 0.03
 	// beamMachines is the most machines for a beam, whose outlook grows as their square.
 	beamMachines = 128

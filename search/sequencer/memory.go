@@ -11,7 +11,7 @@ const (
 	attributes    = 1 << attributeBits
 )
 
-// A tenure is its least value plus a random part. Halving or doubling any of them did no better.
+// A tenure is its least value plus a random part. Shorter and longer ones did no better.
 const (
 	orderTenure, orderSpread       = 3, 12
 	machineTenure, machineSpread   = 10, 12

@@ -28,7 +28,7 @@ func (w *walker) listTransfers(op int32) {
 		for m := c.From; m < c.To; m++ {
 			if m != own {
 				move := w.Transfer(op, m, c.Duration)
-				// Added work delays others sooner or later. Of the shares tried, from 0 to 1, three quarters did best.
+				// Added work delays others sooner or later. Counting from half to all of it did best.
 				move.Estimate = max(move.Estimate, vacated) + (c.Duration-takes)*3/4
 				w.moves = append(w.moves, move)
 			}

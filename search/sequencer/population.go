@@ -25,7 +25,7 @@ type population struct {
 }
 
 // The population grows as the cube root of the budget, and its generations with it. On 20x15 to 50x15 shops at 3 s,
-// quality changed by less than its noise when any of these was halved or doubled.
+// quality changed by less than its noise when these were changed severalfold.
 const (
 	movesPerCube  = 5   // moves for each operation, over the cube of the size
 	firstDistance = 0.3 // that members must keep, as a share of the spread

@@ -6,7 +6,7 @@ import (
 	"github.com/gridsched/gridsched/kernel/graph"
 )
 
-// relink loads a solution a third of the way from one to another, which did better than half. It takes that share of
+// relink loads a solution a third of the way from one to another. It takes that share of
 // the machines from the second, and then swaps neighbours that the second has the other way round, in random order.
 // What the two agree on stays.
 func (w *walker) relink(from, to *member) {

@@ -50,7 +50,7 @@ func (r *matrixReader) line(number int, text []byte) error {
 	case len(r.words) == 0:
 		return nil
 	case r.firstLine == 0:
-		if _, err := strconv.ParseFloat(strings.Replace(string(r.words[0]), ",", ".", 1), 64); err != nil {
+		if !isNumber(string(r.words[0])) {
 			r.title, r.titleLine = len(r.words), number
 			return nil
 		}
@@ -74,6 +74,11 @@ func (r *matrixReader) line(number int, text []byte) error {
 		}
 	}
 	return nil
+}
+
+func isNumber(word string) bool {
+	_, err := strconv.ParseFloat(strings.Replace(word, ",", ".", 1), 64)
+	return err == nil
 }
 
 // split cuts a line at its first kind of separator, if it has one, and at spaces. A cell between separators may be empty.

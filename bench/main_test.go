@@ -45,3 +45,11 @@ func tunings() []cpu.Tuning {
 }
 
 func iterations(n int64) search.Options { return search.Options{Budget: search.Budget{Iterations: n}} }
+
+// seeds is how many cases a slow test runs: a quarter under -short, as under the race detector in CI.
+func seeds(n uint64) uint64 {
+	if testing.Short() {
+		return max(2, n/4)
+	}
+	return n
+}

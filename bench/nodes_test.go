@@ -174,7 +174,7 @@ func TestQueuePoliciesOnOneNodeEqualThoseOnAPool(t *testing.T) {
 }
 
 func TestEveryPolicySurvivesOutages(t *testing.T) {
-	for seed := range uint64(4) {
+	for seed := range seeds(4) {
 		p, random := onNodes(generate(t, 400, 64, 1.5, seed), 8), rand.New(rand.NewPCG(seed, 7))
 		for job, procs := range p.Jobs.Procs {
 			if procs <= 4 {
@@ -185,7 +185,7 @@ func TestEveryPolicySurvivesOutages(t *testing.T) {
 			start := random.Int64N(p.Jobs.Submit[399])
 			p.Placement.Outages = append(p.Placement.Outages, batch.Outage{Node: random.Int32N(8), Start: start, End: start + 1 + random.Int64N(20_000)})
 		}
-		for _, name := range policy.Names() {
+		for _, name := range slices.DeleteFunc(policy.Names(), func(name string) bool { return name == "mlfq" }) { // it needs pooled clusters
 			s := replay(t, p, name, planner.DefaultOptions())
 			if m := batch.Measure(p, s); (m.Killed > 0) != (seed%2 == 1) || m.Killed != s.Len()-m.Jobs {
 				t.Errorf("%s, seed %d: %d runs killed, and %d slices", name, seed, m.Killed, s.Len())

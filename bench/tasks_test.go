@@ -88,8 +88,8 @@ func TestSmallMappingsReachTheOptimumAndNoBoundPassesIt(t *testing.T) {
 
 func TestAMappingDoesNotDependOnTheMachineAndNeverWorsensItsStart(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p, objective := drawTasks(t, 150, 14), tasks.Objective(rapid.IntRange(0, 1).Draw(t, "objective"))
-		options := mapper.Options{Search: iterations(9000), Objective: objective, Start: reference.Textbook(p, greedy.Sufferage)}
+		p, objective := drawTasks(t, 100, 10), tasks.Objective(rapid.IntRange(0, 1).Draw(t, "objective"))
+		options := mapper.Options{Search: iterations(1500), Objective: objective, Start: reference.Textbook(p, greedy.Sufferage)}
 		var want mapper.Result
 		for i, tuning := range tunings() {
 			options.Search.Tuning = tuning

@@ -30,7 +30,7 @@ type Estimate struct {
 	High       float64 `json:"high"`
 	Confidence float64 `json:"confidence"`
 	Jobs       int64   `json:"jobs"`
-	// Settled is false if some site had too few jobs to forget its start, which makes the estimate too low.
+	// Settled is false if some site had too few jobs to forget its start, which may make the estimate too low.
 	Settled bool `json:"settled"`
 }
 
@@ -78,7 +78,7 @@ func Simulate(ctx context.Context, p *sites.Problem, rate float64, shares []floa
 		return e, fmt.Errorf("the simulation of %d jobs was stopped before its end", e.Jobs)
 	}
 	mean, deviation := stat.MeanStdDev(means, nil)
-	margin := distuv.StudentsT{Sigma: 1, Nu: replications - 1}.Quantile((1+e.Confidence)/2) * stat.StdErr(deviation, replications)
+	margin := -distuv.StudentsT{Sigma: 1, Nu: replications - 1}.Quantile((1-e.Confidence)/2) * stat.StdErr(deviation, replications)
 	e.Mean, e.Low, e.High = mean, mean-margin, mean+margin
 	return e, nil
 }

@@ -126,6 +126,13 @@ func seconds(flags *pflag.FlagSet, name, usage string, value *int64) {
 	flags.Func(name, usage, func(text string) error { return parseSeconds(text, 0, value) })
 }
 
+func parseWholeSeconds(text string, least int64, value *int64) error {
+	if duration, _ := time.ParseDuration(text); duration%time.Second != 0 { // parseSeconds reports any error
+		return errors.New("give whole seconds, as a trace counts no less")
+	}
+	return parseSeconds(text, least, value)
+}
+
 func parseSeconds(text string, least int64, value *int64) error {
 	duration, err := time.ParseDuration(text)
 	if *value = int64(duration / time.Second); err != nil || duration < 0 || *value < least || *value > batch.MaxDuration {

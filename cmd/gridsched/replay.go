@@ -45,9 +45,11 @@ func (a *app) replayCommand() *cobra.Command {
 		func(choice string) { r.broker = choice })
 	flags.Func("quanta", "mlfq: the `DURATIONS` of a turn in its three queues (default 10m,2h,12h)", r.setQuanta)
 	flags.Func("promote", "mlfq: the `DURATION` of waiting that lifts a job by one queue (default 12h)", func(text string) error {
-		return parseSeconds(text, 1, &r.feedback.Promote)
+		return parseWholeSeconds(text, 1, &r.feedback.Promote)
 	})
-	seconds(flags, "overhead", "mlfq: the `DURATION` for which a suspended job keeps its processors (default 0s)", &r.feedback.Overhead)
+	flags.Func("overhead", "mlfq: the `DURATION` for which a suspended job keeps its processors (default 0s)", func(text string) error {
+		return parseWholeSeconds(text, 0, &r.feedback.Overhead)
+	})
 	flags.StringVar(&r.out, "out", "", "write every job's start and end to a CSV `FILE`")
 	return command
 }
@@ -58,7 +60,7 @@ func (r *replay) setQuanta(text string) (err error) {
 		return errors.New("give three durations, such as 10m,2h,12h")
 	}
 	for i := 0; i < len(quanta) && err == nil; i++ {
-		err = parseSeconds(strings.TrimSpace(quanta[i]), 1, &r.feedback.Quanta[i])
+		err = parseWholeSeconds(strings.TrimSpace(quanta[i]), 1, &r.feedback.Quanta[i])
 	}
 	return err
 }

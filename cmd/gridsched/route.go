@@ -41,6 +41,7 @@ type routeLine struct {
 
 type equilibrium struct {
 	Joint     float64     `json:"joint_time"`
+	Settled   bool        `json:"settled"`
 	Regret    float64     `json:"regret"`
 	Rounds    int         `json:"rounds"`
 	MeanTimes []float64   `json:"mean_times"`
@@ -105,7 +106,7 @@ func (r *route) solve(ctx context.Context, p *sites.Problem, line *routeLine) (e
 	if len(r.rates) == 1 {
 		split, err = router.Solve(ctx, p, r.rates[0], r.tuning.Tuning)
 	} else if e, failed := router.Compete(ctx, p, r.rates, r.tuning.Tuning); failed == nil {
-		split, line.Equilibrium = &e.Split, &equilibrium{e.Joint, e.Regret, e.Rounds, e.MeanTimes, e.Rates}
+		split, line.Equilibrium = &e.Split, &equilibrium{e.Joint, e.Settled, e.Regret, e.Rounds, e.MeanTimes, e.Rates}
 	} else {
 		err = failed
 	}
@@ -129,13 +130,14 @@ func (r *route) solve(ctx context.Context, p *sites.Problem, line *routeLine) (e
 		r.simulation.Search.Tuning = r.tuning.Tuning
 		estimate, err := queuesim.Simulate(ctx, p, total, split.Share, r.simulation)
 		if line.Simulation = &estimate; err == nil && !estimate.Settled {
-			fmt.Fprintln(os.Stderr, "note: the busiest sites had too few jobs to settle, so the simulated mean is too low; raise --jobs")
+			fmt.Fprintln(os.Stderr, "note: the busiest sites had too few jobs to settle, so the simulated mean may be too low; raise --jobs")
 		}
 		return err
 	})
 }
 
 func (l *routeLine) text() string {
+	const proven = 1e-6 // the greatest residual
 	t := newTable()
 	t.AppendHeader(table.Row{"site", "rate", "share", "utilization", "mean wait"})
 	for _, s := range l.Sites[:min(len(l.Sites), mostRows)] {
@@ -147,15 +149,21 @@ func (l *routeLine) text() string {
 	}
 	lines = append(lines, fmt.Sprintf("mean time %s; in proportion to spare capacity it would be %s, so the gain is %s", long(l.MeanTime), long(l.Proportional), percent(l.Gain)))
 	if e := l.Equilibrium; e != nil {
-		lines = append(lines, fmt.Sprintf("that is the schedulers' equilibrium, with a regret of %.0e after %d rounds; together they could reach %s", e.Regret, e.Rounds, long(e.Joint)))
+		state := "that is the schedulers' equilibrium"
+		if !e.Settled {
+			state = "the schedulers had not settled when their replies stopped"
+		}
+		lines = append(lines, fmt.Sprintf("%s (rounds %d, regret %.1g); together they could reach %s", state, e.Rounds, e.Regret, long(e.Joint)))
 		for k, time := range e.MeanTimes[:min(len(e.MeanTimes), mostRows)] {
 			lines = append(lines, fmt.Sprintf("scheduler %d: mean time %s", k+1, long(time)))
 		}
+	} else if l.Residual <= proven {
+		lines = append(lines, fmt.Sprintf("optimal: the marginal times agree to within %.1g", l.Residual))
 	} else {
-		lines = append(lines, fmt.Sprintf("optimal: the marginal times agree to within %.0e", l.Residual))
+		lines = append(lines, fmt.Sprintf("not proven: so near saturation, rounding leaves the marginal times %.1g apart", l.Residual))
 	}
 	if s := l.Simulation; s != nil {
-		lines = append(lines, fmt.Sprintf("simulated over %d jobs: %.6g, and from %.6g to %.6g with %g%% confidence", s.Jobs, s.Mean, s.Low, s.High, 100*s.Confidence))
+		lines = append(lines, fmt.Sprintf("simulated over %d jobs: %.6g, and from %.6g to %.6g with %.10g%% confidence", s.Jobs, s.Mean, s.Low, s.High, 100*s.Confidence))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -16,7 +16,7 @@ type Queue struct {
 	ArrivalRate, ServiceRate float64 // the latter of one server
 }
 
-// Metrics describe a queue in its steady state.
+// Metrics describe a queue in its steady state. A positive load below 1e-150 of one server counts as that much.
 type Metrics struct {
 	ErlangB     float64 `json:"erlang_b"` // the share of arrivals that would be lost if none could wait
 	ErlangC     float64 `json:"erlang_c"` // the share that wait
@@ -99,14 +99,14 @@ type Target struct{ Wait, Share float64 }
 // Staff returns the fewest servers that meet a target.
 func Staff(arrivalRate, serviceRate float64, target Target) (int, error) {
 	if !(target.Share >= 0 && target.Share < 1 && (target.Wait > 0 || target.Wait == 0 && target.Share > 0)) {
-		return 0, fmt.Errorf("no number of servers keeps the wait to %v for the share %v; give a positive wait, and a share below 1", target.Wait, target.Share)
+		return 0, fmt.Errorf("no number of servers meets a target of %v; give a positive wait, and any percentile below 100", target.Wait)
 	}
 	if err := (Queue{1, arrivalRate, serviceRate}).Validate(); err != nil {
 		return 0, err
 	}
 	servers := 1 + sort.Search(sites.MaxServers, func(i int) bool {
 		q := Queue{1 + i, arrivalRate, serviceRate}
-		if arrivalRate >= float64(q.Servers)*serviceRate {
+		if !sites.IsStable(arrivalRate, float64(q.Servers)*serviceRate) {
 			return false
 		}
 		m := q.Metrics(1 / q.inverseB())

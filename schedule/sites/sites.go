@@ -92,10 +92,13 @@ func CheckAmount(what string, value float64) error {
 	return nil
 }
 
-// CheckLoad refuses a load that is at or above the capacity, or so near it that rounding could hide which.
+// IsStable reports whether a load is below the capacity, by more than rounding could hide.
+func IsStable(load, capacity float64) bool { return load < capacity*(1-1e-13) }
+
+// CheckLoad refuses a load that is not stable.
 func CheckLoad(load, capacity float64) error {
-	if load >= capacity*(1-1e-13) {
-		return fmt.Errorf("the load of %.15g is not below the capacity of %.15g, so the queue would grow without end; lower it or add servers", load, capacity)
+	if !IsStable(load, capacity) {
+		return fmt.Errorf("the load of %.15g is not below the capacity of %.15g, or too near it, so the queue would grow without end; lower it or add servers", load, capacity)
 	}
 	return nil
 }

@@ -19,14 +19,15 @@ type Equilibrium struct {
 	Rates     [][]float64 // for each scheduler, at each site
 	MeanTimes []float64   // of each scheduler
 	// Regret is the greatest share of its mean time that any scheduler gained in the last round of replies.
-	Regret float64
-	Rounds int
+	Regret  float64
+	Rounds  int
+	Settled bool // no scheduler gains more than rounding can hide
 }
 
 // Compete starts from the joint optimum, and lets each scheduler in turn give its best reply to the others, until none
 // gains. It stops after 10,000 rounds, or when the context is done, with whatever Regret is left.
 func Compete(ctx context.Context, p *sites.Problem, rates []float64, tuning cpu.Tuning) (*Equilibrium, error) {
-	const mostRounds, settled = 10_000, 1e-13
+	const mostRounds = 10_000
 	if len(rates) < 1 || len(rates) > MaxSchedulers {
 		return nil, fmt.Errorf("there are %d schedulers; give from 1 to %d", len(rates), MaxSchedulers)
 	}
@@ -41,7 +42,7 @@ func Compete(ctx context.Context, p *sites.Problem, rates []float64, tuning cpu.
 	if err != nil {
 		return nil, err
 	}
-	e := &Equilibrium{Split: *joint, Joint: joint.MeanTime, MeanTimes: make([]float64, len(rates)), Regret: 1}
+	e := &Equilibrium{Split: *joint, Joint: joint.MeanTime, MeanTimes: make([]float64, len(rates))}
 	for _, rate := range rates {
 		own := slices.Clone(joint.Share)
 		for site := range own {
@@ -51,13 +52,18 @@ func Compete(ctx context.Context, p *sites.Problem, rates []float64, tuning cpu.
 	}
 	r, _ := New(p, tuning) // the problem is valid
 	r.background = make([]float64, p.Len())
-	for ; e.Regret > settled && e.Rounds < mostRounds && ctx.Err() == nil; e.Rounds++ {
+	noise := 1e-13
+	for site, rate := range joint.Rate { // rounding a rate changes the wait the more, the less capacity is spare
+		noise += float64(1e-15 * joint.Share[site] * p.Capacity(site) / (p.Capacity(site) - p.Background[site] - rate))
+	}
+	for ; !e.Settled && e.Rounds < mostRounds && ctx.Err() == nil; e.Rounds++ {
 		e.Regret = 0
 		for k, rate := range rates {
 			if err := e.reply(context.WithoutCancel(ctx), r, k, rate); err != nil {
 				return nil, err
 			}
 		}
+		e.Settled = e.Regret <= noise
 	}
 	for k, rate := range rates {
 		if rate > 0 {
@@ -69,6 +75,7 @@ func Compete(ctx context.Context, p *sites.Problem, rates []float64, tuning cpu.
 			e.Share[site] = rate / total
 		}
 		e.MeanTime = e.timeOf(r, e.Rate) / total
+		e.Joint = min(e.Joint, e.MeanTime) // but for rounding, it is no greater
 	}
 	return e, nil
 }

@@ -86,7 +86,8 @@ func (w *worker) spreadEvenly(from, to int) {
 func (w *worker) settle(from, to int) {
 	rates := w.split.Rate
 	for site := from; site < to; site++ {
-		rates[site] = float64(w.lowPart*w.low[site]) + float64(w.highPart*w.high[site])
+		most := max(0, float64(w.p.Capacity(site)*(1-1e-15))-w.background[site]) // rounding must not fill a site
+		rates[site] = min(most, float64(w.lowPart*w.low[site])+float64(w.highPart*w.high[site]))
 	}
 	w.evaluate(from, to, rates, func(site int, s *sums, wait, marginal float64) {
 		w.split.Wait[site], s.time, s.least = wait, s.time+float64(rates[site]*(w.travel(site)+wait)), min(s.least, marginal)

@@ -54,11 +54,8 @@ func (p *plan) run(ctx context.Context, args []string) error {
 	if err := checkOutput(p.out, path, p.sinfo, p.reservations); err != nil {
 		return err
 	}
-	var state *batch.Snapshot
-	if err := phase(ctx, "read", func() (err error) {
-		state, err = p.read(path)
-		return err
-	}); err != nil {
+	state, err := p.read(ctx, path)
+	if err != nil {
 		return err
 	}
 	answer, err := p.solve(catchInterrupt(ctx), state)
@@ -75,31 +72,24 @@ func (p *plan) run(ctx context.Context, args []string) error {
 	return printPlan(state.Now, answer)
 }
 
-func (p *plan) read(path string) (state *batch.Snapshot, err error) {
-	if p.squeue == "" {
-		err = readFile(path, func(r io.Reader) (err error) {
-			state, err = snapshot.Read(r)
-			return err
-		})
-	} else {
+func (p *plan) read(ctx context.Context, path string) (state *batch.Snapshot, err error) {
+	inputs := []input{{path, func(r io.Reader) (err error) {
+		state, err = snapshot.Read(r)
+		return err
+	}}}
+	if p.squeue != "" {
 		cluster := slurm.Cluster{Snapshot: batch.Snapshot{Now: p.now}, Zone: time.Local}
-		if state, err = &cluster.Snapshot, readFile(p.sinfo, cluster.ReadNodes); err == nil {
-			err = readFile(p.squeue, cluster.ReadQueue)
-		}
-		if err == nil && p.reservations != "" {
-			err = readFile(p.reservations, cluster.ReadReservations)
-		}
+		state = &cluster.Snapshot
+		inputs = []input{{p.sinfo, cluster.ReadNodes}, {p.squeue, cluster.ReadQueue}, {p.reservations, cluster.ReadReservations}}
 	}
-	if err != nil || p.previous == "" {
-		return state, err
-	}
-	return state, readFile(p.previous, func(r io.Reader) error {
+	err = readAll(ctx, append(inputs, input{p.previous, func(r io.Reader) error {
 		earlier, err := snapshot.ReadAnswer(r)
 		if err == nil {
 			snapshot.Remember(state, &earlier.Plan)
 		}
 		return err
-	})
+	}})...)
+	return state, err
 }
 
 func (p *plan) solve(ctx context.Context, state *batch.Snapshot) (*snapshot.Answer, error) {

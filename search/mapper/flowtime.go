@@ -25,13 +25,17 @@ func (s *solver) lowerFlowtime() {
 		s.offer(s.find(greedy.InOrder(&s.run, s.Problem, ascending(s.soonest))))
 	}
 	lists := loads.NewLists(s.Problem, flowChoices)
-	for s.priceFlowtime(lists); !s.done(); s.priceFlowtime(lists) {
+	for s.priceFlowtime(lists); !s.done(); {
+		priced := s.cost
 		s.round(s.run.Tasks(2), func(t search.Task) (found, int64) {
 			w := flowWalker{solver: s, lists: lists, random: t.Random, lines: s.lines(s.best), machine: slices.Clone(s.best)}
 			looks := flowSweeps * int64(s.Tasks)
 			machine, used := w.walk(min(min(t.Limit, looks)*looksPerIteration, looks))
 			return s.find(machine), min(t.Limit, 1+used/looksPerIteration)
 		})
+		if s.cost < priced { // the prices follow from the best assignment alone
+			s.priceFlowtime(lists)
+		}
 	}
 }
 

@@ -143,14 +143,15 @@ func (q *queueModel) weigh(branches []branch, weights []float64) {
 }
 
 // throughputs fit each cluster's completions to n(t) = r t - n½ by least squares.
-type throughputs []struct{ n, meanTime, meanCount, squares, products float64 }
+type throughputs []struct{ n, meanTime, squares, products float64 }
 
 func (t throughputs) learn(at *branch, _ Job, _, end int64) {
 	f, time := &t[at.index], float64(end)
 	f.n++
 	gap := time - f.meanTime
-	f.meanTime, f.meanCount = f.meanTime+gap/f.n, (f.n+1)/2
-	f.squares, f.products = f.squares+float64(gap*(time-f.meanTime)), f.products+float64(gap*(f.n-f.meanCount))
+	f.meanTime += gap / f.n
+	meanCount := (f.n + 1) / 2
+	f.squares, f.products = f.squares+float64(gap*(time-f.meanTime)), f.products+float64(gap*(f.n-meanCount))
 }
 
 // weigh gives each cluster its fitted r. One with too few completions gets the others' mean for its capacity.

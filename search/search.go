@@ -30,6 +30,17 @@ type Options struct {
 	Seed uint64
 	// Progress, if set, is called after each improvement, on the goroutine that called the solver.
 	Progress func(Progress)
+	// History, if set, is added to whenever the cost or the bound changes. Read it once the solver has returned.
+	History *History
+}
+
+// History is the course of a search: the cost of its best answer, and its lower bound if it has one.
+type History struct{ Costs, Bounds []Point }
+
+// Point is a value, and when it was reached.
+type Point struct {
+	Elapsed time.Duration
+	Value   float64
 }
 
 // Progress describes the best answer so far.
@@ -62,6 +73,7 @@ type Run struct {
 	ctx          context.Context
 	tuning       cpu.Tuning
 	progress     func(Progress)
+	history      *History
 	budget       Budget
 	began        time.Time
 	result       Result
@@ -70,7 +82,9 @@ type Run struct {
 
 // Begin starts the clock. defaultIterations applies if the options set no budget.
 func Begin(ctx context.Context, options *Options, defaultIterations int64) Run {
-	run := Run{ctx: ctx, tuning: options.Tuning, progress: options.Progress, budget: options.Budget, seed: options.Seed, began: time.Now()}
+	run := Run{
+		ctx: ctx, tuning: options.Tuning, progress: options.Progress, history: options.History, budget: options.Budget, seed: options.Seed, began: time.Now(),
+	}
 	if run.budget.Iterations == 0 && run.budget.Time != 0 {
 		run.budget.Iterations = math.MaxInt64
 	}
@@ -87,6 +101,9 @@ func (r *Run) Default(iterations int64) {
 
 // Tuning is that of the options.
 func (r *Run) Tuning() cpu.Tuning { return r.tuning }
+
+// Seed is that of the options.
+func (r *Run) Seed() uint64 { return r.seed }
 
 // Iterations is the work done so far.
 func (r *Run) Iterations() int64 { return r.result.Iterations }
@@ -119,12 +136,27 @@ func (r *Run) TimeSpent() float64 {
 func (r *Run) Spend(iterations int64) { r.result.Iterations += iterations }
 
 // Start records the cost of the first answer.
-func (r *Run) Start(cost float64) { r.result.InitialCost, r.result.Cost = cost, cost }
+func (r *Run) Start(cost float64) {
+	r.result.InitialCost = cost
+	r.setCost(cost)
+}
+
+func (r *Run) setCost(cost float64) {
+	if r.result.Cost = cost; r.history != nil {
+		r.history.Costs = append(r.history.Costs, Point{time.Since(r.began), cost})
+	}
+}
+
+// Raise records a lower bound on the cost, if it is the best so far.
+func (r *Run) Raise(bound float64) {
+	if h := r.history; h != nil && (len(h.Bounds) == 0 || bound > h.Bounds[len(h.Bounds)-1].Value) {
+		h.Bounds = append(h.Bounds, Point{time.Since(r.began), bound})
+	}
+}
 
 // Improve records a better answer and reports it.
 func (r *Run) Improve(cost float64) {
-	r.result.Cost = cost
-	if r.progress != nil {
+	if r.setCost(cost); r.progress != nil {
 		r.result.Elapsed = time.Since(r.began)
 		r.progress(r.result.Progress)
 	}

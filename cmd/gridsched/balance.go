@@ -3,10 +3,16 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
+	"strconv"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
+	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/schedule/format/taskfile"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search/balancer"
 )
@@ -30,46 +36,49 @@ type move struct {
 	To   string `json:"to"`
 }
 
-func (a *app) balanceCommand() *cobra.Command {
-	var files taskFiles
-	var options balancer.Options
+type balance struct {
+	files   taskFiles
+	options balancer.Options
+}
+
+func (b *balance) traits() traits {
+	return traits{reading: []string{"columns"}, Traits: sweep.Traits{Score: "makespan", Extension: ".csv"}}
+}
+
+func (b *balance) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "balance FILE ASSIGNMENT.csv", Short: "Even out an assignment within groups, then regions, then the grid", Args: cobra.ExactArgs(2),
 		Example: "  gridsched balance tasks.csv assignment.csv --machines machines.csv --out balanced.csv",
-		RunE: a.action(func(ctx context.Context, args []string) error {
-			if err := tasks.CheckAmount("tolerance", options.Tolerance); err != nil {
-				return usageError{err}
-			}
-			files.assignment = args[1]
-			return a.balance(ctx, args[0], &files, options)
-		}),
 	}
-	files.register(command.Flags())
-	command.Flags().Float64Var(&options.Tolerance, "tolerance", 0.05, "the `SHARE` by which a machine may end later than the even level")
+	b.files.register(command.Flags())
+	command.Flags().Float64Var(&b.options.Tolerance, "tolerance", 0.05, "the `SHARE` by which a machine may end later than the even level")
 	_ = command.MarkFlagRequired("machines") // it exists
 	return command
 }
 
-func (a *app) balance(ctx context.Context, path string, files *taskFiles, options balancer.Options) error {
-	p, start, err := files.read(ctx, a, path)
-	if err != nil {
-		return err
-	}
-	if options.Groups, options.Regions, err = files.options.Machines.Hierarchy(p); err != nil {
-		return fmt.Errorf("%s: %w", files.machines, err)
+func (b *balance) check(*pflag.FlagSet, []string) error {
+	return tasks.CheckAmount("tolerance", b.options.Tolerance)
+}
+
+func (b *balance) read(ctx context.Context, args []string) (*problem, error) {
+	return b.files.read(ctx, args[0], args[1])
+}
+
+func (b *balance) solve(ctx context.Context, read *problem) (_ *answer, err error) {
+	p := read.tasks
+	if b.options.Groups, b.options.Regions, err = read.machines.Hierarchy(p); err != nil {
+		return nil, fmt.Errorf("%s: %w", b.files.machines, err)
 	}
 	var result balancer.Result
-	ctx = catchInterrupt(ctx)
 	if err := phase(ctx, "solve", func() (err error) {
-		result, err = balancer.Solve(ctx, p, start, options)
+		result, err = balancer.Solve(ctx, p, read.assignment, b.options)
 		return err
 	}); err != nil {
-		return err
+		return nil, err
 	}
-	line := balanceLine{Before: tasks.Measure(p, start), Threshold: result.Threshold}
-	if line.Metrics, err = files.finish(ctx, p, result.Machine); err != nil || files.out == standardStream {
-		return err
-	}
+	line := balanceLine{Before: tasks.Measure(p, read.assignment), Threshold: result.Threshold}
+	line.Metrics, err = assessAssignment(ctx, p, result.Machine)
+	brief := line
 	for l := range balancer.Grid + 1 {
 		line.Levels = append(line.Levels, level{l.String(), []move{}})
 	}
@@ -77,15 +86,16 @@ func (a *app) balance(ctx context.Context, path string, files *taskFiles, option
 		l := &line.Levels[m.Level]
 		l.Moves = append(l.Moves, move{p.Task(int(m.Task)), p.Machine(int(m.From)), p.Machine(int(m.To))})
 	}
-	return report(a, &line, line.text)
+	return &answer{
+		json: asJSON(line), brief: asJSON(brief), tables: alone(line.table), write: func(w io.Writer) error { return taskfile.WriteAssignment(w, p, result.Machine) },
+	}, err
 }
 
-func (l *balanceLine) text() string {
-	t := newTable()
-	t.AppendHeader(table.Row{"within the", "moves"})
+func (l *balanceLine) table() report.Table {
+	t := report.Table{Header: []string{"within the", "moves"}}
 	for _, level := range l.Levels {
-		t.AppendRow(table.Row{level.Level, len(level.Moves)})
+		t.Add(level.Level, strconv.Itoa(len(level.Moves)))
 	}
-	return fmt.Sprintf("%s\nthe makespan went from %s to %s; a machine that ends after %s counts as overloaded",
-		t.Render(), long(l.Before.Makespan), long(l.Makespan), long(l.Threshold))
+	t.Note(fmt.Sprintf("the makespan went from %s to %s; a machine that ends after %s counts as overloaded", long(l.Before.Makespan), long(l.Makespan), long(l.Threshold)))
+	return t
 }

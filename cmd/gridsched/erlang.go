@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/gridsched/gridsched/bench/report"
 	"github.com/gridsched/gridsched/kernel/mmc"
 )
 
@@ -54,17 +55,15 @@ func (a *app) erlangCommand() *cobra.Command {
 			return err
 		}
 		line.Servers, line.PercentileWait = queue.Servers, line.WaitQuantile(line.Percentile/100)
-		return report(a, &line, line.text)
+		return a.print(&answer{json: asJSON(line), tables: alone(line.table)})
 	})
 	return command
 }
 
-func (l *erlangLine) text() string {
-	t := newTable()
-	t.AppendRows([]table.Row{
-		{"servers", l.Servers}, {"utilization", percent(l.Utilization)},
+func (l *erlangLine) table() report.Table {
+	return report.Table{Rows: [][]string{
+		{"servers", strconv.Itoa(l.Servers)}, {"utilization", percent(l.Utilization)},
 		{"share that waits (Erlang C)", short(l.ErlangC)}, {"share lost without a queue (Erlang B)", short(l.ErlangB)},
 		{"mean wait", short(l.MeanWait)}, {fmt.Sprintf("wait at percentile %v", l.Percentile), short(l.PercentileWait)}, {"mean sojourn", short(l.MeanSojourn)},
-	})
-	return t.Render()
+	}}
 }

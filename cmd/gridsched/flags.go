@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,8 +82,9 @@ func (t *tuningFlags) register(flags *pflag.FlagSet) {
 
 // searchFlags are those of every command that searches.
 type searchFlags struct {
-	budget search.Budget
-	seed   uint64
+	budget  search.Budget
+	seed    uint64
+	history *search.History // that a report is to show
 }
 
 func (s *searchFlags) register(flags *pflag.FlagSet, iterations string) {
@@ -102,6 +105,10 @@ func (s *searchFlags) register(flags *pflag.FlagSet, iterations string) {
 // options returns the search's settings, less the time that has passed and that must be kept for the work to follow.
 func (s *searchFlags) options(a *app, keep time.Duration) search.Options {
 	options := search.Options{Budget: s.budget, Seed: s.seed, Tuning: a.tuning.Tuning}
+	if a.report != "" {
+		keep = 3*keep + 40*time.Millisecond // a guess at drawing
+		options.History = s.history
+	}
 	if options.Time > 0 {
 		options.Time = max(1, options.Time-time.Since(a.began)-keep)
 	}
@@ -126,17 +133,31 @@ func seconds(flags *pflag.FlagSet, name, usage string, value *int64) {
 	flags.Func(name, usage, func(text string) error { return parseSeconds(text, 0, value) })
 }
 
+// parseDuration also takes days, as in 30d or 1d12h.
+func parseDuration(text string) (time.Duration, error) {
+	days, rest, hasDays := strings.Cut(text, "d")
+	if !hasDays {
+		return time.ParseDuration(text)
+	}
+	whole, err := time.ParseDuration(days + "h")
+	more, restErr := time.ParseDuration(cmp.Or(rest, "0"))
+	if strings.Trim(days, "0123456789.") != "" || whole > math.MaxInt64/48 || more < 0 || more > math.MaxInt64/2 {
+		return 0, strconv.ErrRange
+	}
+	return 24*whole + more, cmp.Or(err, restErr)
+}
+
 func parseWholeSeconds(text string, least int64, value *int64) error {
-	if duration, _ := time.ParseDuration(text); duration%time.Second != 0 { // parseSeconds reports any error
+	if duration, _ := parseDuration(text); duration%time.Second != 0 { // parseSeconds reports any error
 		return errors.New("give whole seconds, as a trace counts no less")
 	}
 	return parseSeconds(text, least, value)
 }
 
 func parseSeconds(text string, least int64, value *int64) error {
-	duration, err := time.ParseDuration(text)
+	duration, err := parseDuration(text)
 	if *value = int64(duration / time.Second); err != nil || duration < 0 || *value < least || *value > batch.MaxDuration {
-		return fmt.Errorf("give a duration from %d s to ten years, such as 24h", least)
+		return fmt.Errorf("give a duration from %d s to ten years, such as 24h or 7d", least)
 	}
 	return nil
 }

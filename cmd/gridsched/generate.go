@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gridsched/gridsched/bench/disk"
+	"github.com/gridsched/gridsched/bench/report"
 	"github.com/gridsched/gridsched/bench/workload"
 	"github.com/gridsched/gridsched/schedule/format/swf"
 	"github.com/gridsched/gridsched/schedule/format/taskfile"
@@ -27,13 +29,13 @@ type generated struct {
 
 // generator completes a command that writes what build makes, once validate has passed its flags.
 func (a *app) generator(command *cobra.Command, seed *uint64, validate func() error, build func() (generated, error)) *cobra.Command {
-	out := command.Flags().String("out", standardStream, "write to a `FILE`")
+	out := command.Flags().String("out", disk.Stream, "write to a `FILE`")
 	command.Flags().Uint64Var(seed, "seed", 1, "seed of the random numbers")
 	command.Args, command.RunE = cobra.NoArgs, a.action(func(ctx context.Context, _ []string) error {
 		if err := validate(); err != nil {
 			return usageError{err}
 		}
-		if err := a.checkStreams(*out); err != nil {
+		if err := a.checkOutputs(command.Flags(), nil, false); err != nil {
 			return err
 		}
 		var g generated
@@ -43,13 +45,13 @@ func (a *app) generator(command *cobra.Command, seed *uint64, validate func() er
 		}); err != nil {
 			return err
 		}
-		if g.File = *out; g.File != standardStream {
+		if g.File = *out; g.File != disk.Stream {
 			ctx = catchInterrupt(ctx) // so that no draft is left behind
 		}
-		if err := writeOut(ctx, g.File, g.write); err != nil || g.File == standardStream {
+		if printed, err := writeAll(ctx, output{g.File, g.write}); err != nil || printed {
 			return err
 		}
-		return report(a, &g, func() string { return g.File + ": " + g.summary })
+		return a.print(&answer{json: asJSON(g), tables: alone(func() report.Table { return report.Table{Heading: g.File + ": " + g.summary} })})
 	})
 	return command
 }

@@ -5,22 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
+	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/bench/sweep"
 	"github.com/gridsched/gridsched/schedule/format/groupfile"
 	"github.com/gridsched/gridsched/schedule/groups"
 	"github.com/gridsched/gridsched/search/grouper"
 )
 
 type groupRun struct {
-	*app
 	granularity, transfer, overhead time.Duration
 	ignoreL2                        bool
-	out                             string
 }
 
 // groupLine is the command's result.
@@ -32,37 +34,41 @@ type groupLine struct {
 	Seconds   float64        `json:"seconds"`
 }
 
-func (a *app) groupCommand() *cobra.Command {
-	g := &groupRun{app: a}
+func (g *groupRun) traits() traits {
+	return traits{Traits: sweep.Traits{ProblemFlags: []string{"overhead"}, Score: "makespan", Extension: ".csv"}}
+}
+
+func (g *groupRun) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "group JOBS.csv RESOURCES.csv", Short: "Pack fine-grained jobs into groups that fit their resources", Args: cobra.ExactArgs(2),
 		Example: "  gridsched group jobs.csv resources.csv --granularity 30s --out groups.csv",
-		RunE:    a.action(func(ctx context.Context, args []string) error { return g.run(ctx, args[0], args[1]) }),
 	}
 	flags := command.Flags()
 	flags.DurationVar(&g.granularity, "granularity", 10*time.Second, "the longest that a group may run")
 	flags.DurationVar(&g.transfer, "transfer", 10*time.Second, "the longest that a group may take to send")
 	flags.DurationVar(&g.overhead, "overhead", 100*time.Millisecond, "what it costs to send anything, be it a group or one job")
 	flags.BoolVar(&g.ignoreL2, "no-l2", false, "switch off the L2 constraint")
-	flags.StringVar(&g.out, "out", "", "write each job's group as CSV to a `FILE`")
+	flags.String("out", "", "write each job's group as CSV to a `FILE`")
 	return command
 }
 
-func (g *groupRun) run(ctx context.Context, jobs, resources string) error {
+func (g *groupRun) check(*pflag.FlagSet, []string) error {
 	if g.granularity <= 0 || g.transfer <= 0 || g.overhead < 0 {
-		return usageError{errors.New("--granularity and --transfer must be positive, and --overhead not negative")}
+		return errors.New("--granularity and --transfer must be positive, and --overhead not negative")
 	}
-	if err := g.checkStreams(g.out, jobs, resources); err != nil {
-		return err
-	}
-	p := &groups.Problem{Granularity: g.granularity.Seconds(), Transfer: g.transfer.Seconds(), Overhead: g.overhead.Seconds(), IgnoreL2: g.ignoreL2}
-	if err := readAll(ctx,
-		input{resources, func(r io.Reader) error { return groupfile.ReadResources(r, p) }},
-		input{jobs, func(r io.Reader) error { return groupfile.ReadJobs(r, p) }},
-	); err != nil {
-		return err
-	}
-	ctx = catchInterrupt(ctx)
+	return nil
+}
+
+func (g *groupRun) read(ctx context.Context, args []string) (*problem, error) {
+	p := new(problem)
+	return p, readAll(ctx,
+		input{args[1], func(r io.Reader) error { return groupfile.ReadResources(r, &p.groups) }},
+		input{args[0], func(r io.Reader) error { return groupfile.ReadJobs(r, &p.groups) }})
+}
+
+func (g *groupRun) solve(ctx context.Context, read *problem) (*answer, error) {
+	p := new(read.groups)
+	p.Granularity, p.Transfer, p.Overhead, p.IgnoreL2 = g.granularity.Seconds(), g.transfer.Seconds(), g.overhead.Seconds(), g.ignoreL2
 	line := groupLine{Jobs: len(p.Need), ClosedBy: map[string]int{}}
 	var plan *groups.Plan
 	for _, metrics := range []*groups.Metrics{&line.Ungrouped, &line.Metrics} {
@@ -71,11 +77,11 @@ func (g *groupRun) run(ctx context.Context, jobs, resources string) error {
 			plan, err = grouper.Solve(ctx, p, grouper.Options{Ungrouped: metrics == &line.Ungrouped})
 			return err
 		}); err != nil {
-			return err
+			return nil, err
 		}
 		line.Seconds = time.Since(began).Seconds()
 		if err := phase(ctx, "check", func() error { return groups.Check(p, plan) }); err != nil {
-			return err
+			return nil, err
 		}
 		*metrics = groups.Measure(p, plan)
 	}
@@ -84,22 +90,19 @@ func (g *groupRun) run(ctx context.Context, jobs, resources string) error {
 			line.ClosedBy[group.ClosedBy.String()]++
 		}
 	}
-	if err := writeOut(ctx, g.out, func(w io.Writer) error { return groupfile.WritePlan(w, p, plan) }); err != nil || g.out == standardStream {
-		return err
-	}
-	return report(g.app, &line, line.text)
+	return &answer{json: asJSON(line), tables: alone(line.table), write: func(w io.Writer) error { return groupfile.WritePlan(w, p, plan) }}, nil
 }
 
-func (l *groupLine) text() string {
-	t := newTable()
-	t.AppendHeader(table.Row{"", "groups", "processing", "transfer", "makespan"})
+func (l *groupLine) table() report.Table {
+	t := report.Table{Heading: fmt.Sprintf("%d jobs; times are in seconds", l.Jobs), Header: []string{"", "groups", "processing", "transfer", "makespan"}}
 	for i, m := range []groups.Metrics{l.Metrics, l.Ungrouped} {
-		t.AppendRow(table.Row{[]string{"grouped", "ungrouped"}[i], m.Groups, long(m.Processing), long(m.Transfer), long(m.Makespan)})
+		t.Add([]string{"grouped", "ungrouped"}[i], strconv.Itoa(m.Groups), long(m.Processing), long(m.Transfer), long(m.Makespan))
 	}
 	var causes []string
 	for c := range groups.End + 1 {
 		causes = append(causes, fmt.Sprint(c, " ", l.ClosedBy[c.String()]))
 	}
-	return fmt.Sprintf("%d jobs; times are in seconds\n%s\ngroups closed by: %s\n%d jobs fit no group and run alone; --out flags them",
-		l.Jobs, t.Render(), strings.Join(causes, ", "), l.Alone)
+	t.Note("groups closed by: " + strings.Join(causes, ", "))
+	t.Note(fmt.Sprintf("%d jobs fit no group and run alone; --out flags them", l.Alone))
+	return t
 }

@@ -28,6 +28,27 @@ type app struct {
 	tuning  tuningFlags
 	profile profileFlags
 	running bool // the command line has been parsed
+
+	report string
+	split  map[string][]string // the files of each output flag that writes several
+
+	inCampaign bool     // this is one run of many, which prints nothing
+	notes      []string // that it would have printed
+}
+
+func (a *app) note(text string) {
+	if a.inCampaign {
+		a.notes = append(a.notes, text)
+	} else {
+		fmt.Fprintln(os.Stderr, "note:", text)
+	}
+}
+
+func version() string {
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		return build.Main.Version
+	}
+	return "(unknown)"
 }
 
 func run() int {
@@ -48,19 +69,17 @@ func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use: "gridsched", Short: "Schedule batch queues, shops, independent tasks and streams of jobs, and compare policies",
 		Example: "  gridsched generate | gridsched replay -",
-		Version: "(unknown)", SilenceErrors: true, SilenceUsage: true,
-	}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		root.Version = build.Main.Version
+		Version: version(), SilenceErrors: true, SilenceUsage: true,
 	}
 	flags := root.PersistentFlags()
 	flags.BoolVar(&a.json, "json", false, "print one JSON object per result instead of a table")
 	a.tuning.register(flags)
 	a.profile.register(flags)
-	root.AddCommand(
-		a.replayCommand(), a.planCommand(), a.shopCommand(), a.mapCommand(), a.balanceCommand(), a.groupCommand(),
-		a.routeCommand(), a.erlangCommand(), a.shareCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand(),
-	)
+	for _, s := range a.solvers() {
+		root.AddCommand(a.solverCommand(s))
+	}
+	root.AddCommand(a.erlangCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand())
+	root.AddCommand(a.sweepCommands()...)
 	return root
 }
 
@@ -89,8 +108,8 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 }
 
 // catchInterrupt makes the first Ctrl-C from now on cancel the context. A second one ends the program.
-func catchInterrupt(ctx context.Context) context.Context {
-	ctx, restore := signal.NotifyContext(ctx, os.Interrupt)
+func catchInterrupt(ctx context.Context, others ...os.Signal) context.Context {
+	ctx, restore := signal.NotifyContext(ctx, append(others, os.Interrupt)...)
 	context.AfterFunc(ctx, restore)
 	return ctx
 }

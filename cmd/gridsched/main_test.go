@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -37,20 +36,4 @@ func TestScripts(t *testing.T) {
 			},
 		},
 	})
-}
-
-func TestAFailedWriteLeavesTheOldFileAndNoDraft(t *testing.T) {
-	dir := t.TempDir()
-	path := filepath.Join(dir, "jobs.csv")
-	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	err := writeFile(path, func(w io.Writer) error {
-		_, err := io.WriteString(w, "half")
-		return errors.Join(err, io.ErrShortWrite)
-	})
-	content, _ := os.ReadFile(path)
-	if files, _ := os.ReadDir(dir); !errors.Is(err, io.ErrShortWrite) || string(content) != "old" || len(files) != 1 {
-		t.Errorf("got %v, %q and %d files", err, content, len(files))
-	}
 }

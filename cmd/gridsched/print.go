@@ -3,78 +3,87 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/gridsched/gridsched/schedule/batch"
-	"github.com/gridsched/gridsched/schedule/format/swf"
+	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/kernel/cpu"
+	"github.com/gridsched/gridsched/schedule/format/snapshot"
 	"github.com/gridsched/gridsched/search"
 )
-
-// comparison is one policy's line of output.
-type comparison struct {
-	Policy string `json:"policy"`
-	batch.Metrics
-	Skipped int       `json:"skipped"`
-	Notes   swf.Notes `json:"notes"`
-	Seconds float64   `json:"seconds,omitempty"` // of the simulation; a checked file has none
-}
-
-func (a *app) printComparison(problem *batch.Problem, notes swf.Notes, rows []comparison) error {
-	if a.json {
-		for _, row := range rows {
-			row.Skipped, row.Notes = notes.Skipped(), notes
-			if err := json.NewEncoder(os.Stdout).Encode(row); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	t := newTable()
-	t.AppendHeader(table.Row{"policy", "mean wait", "p99 wait", "longest wait", "slowdown", "utilization", "fairness", "seconds"})
-	for _, row := range rows {
-		t.AppendRow(table.Row{
-			printable(row.Policy),
-			clock(int64(row.MeanWait + 0.5)), clock(row.P99Wait), clock(row.MaxWait), fmt.Sprintf("%.1f", row.MeanBoundedSlowdown),
-			percent(row.Utilization), fmt.Sprintf("%.2f", row.Fairness), fmt.Sprintf("%.3f", row.Seconds),
-		})
-	}
-	var captions []string
-	for _, row := range rows {
-		if row.Killed+row.BrokenPromises > 0 {
-			captions = append(captions, fmt.Sprintf("%s: outages killed %d runs and broke %d promises", printable(row.Policy), row.Killed, row.BrokenPromises))
-		}
-	}
-	t.SetCaption("%s", strings.Join(captions, "\n"))
-	var columns []table.ColumnConfig
-	for number := 2; number <= 8; number++ {
-		columns = append(columns, table.ColumnConfig{
-			Number: number, Align: text.AlignRight, AlignHeader: text.AlignRight, Hidden: number == 8 && rows[0].Seconds == 0,
-		})
-	}
-	t.SetColumnConfigs(columns)
-	_, err := fmt.Printf("%d jobs on %d processors; waits are hours:minutes:seconds\n%s\n", problem.Jobs.Len(), problem.Clusters.Procs(), t.Render())
-	return err
-}
 
 // A table for people has at most mostRows, and then says where the rest is.
 const mostRows, theRest = 20, "--json or --out gives the rest."
 
-// report prints a result as JSON, or as the text that it gives.
-func report[Result *shopLine | *mapLine | *balanceLine | *groupLine | *generated | *routeLine | *erlangLine | *shareLine](a *app, result Result, text func() string) error {
-	if a.json {
-		return json.NewEncoder(os.Stdout).Encode(result)
+// asJSON writes each result on a line.
+func asJSON[Line comparison | *snapshot.Answer | planBrief | shopLine | mapLine | balanceLine | groupLine | routeLine | erlangLine | shareLine |
+	generated | cpu.Info | sweep.Group](lines ...Line) func(io.Writer) error {
+	return func(w io.Writer) (err error) {
+		for i := 0; i < len(lines) && err == nil; i++ {
+			err = json.NewEncoder(w).Encode(lines[i])
+		}
+		return err
 	}
-	_, err := fmt.Println(text())
+}
+
+// alone adapts the table of a result that has only one.
+func alone(table func() report.Table) func() []report.Table {
+	return func() []report.Table { return []report.Table{table()} }
+}
+
+func printTables(tables ...report.Table) error {
+	var lines []string
+	for i, t := range tables {
+		if i > 0 {
+			lines = append(lines, "")
+		}
+		if t.Heading != "" {
+			lines = append(lines, report.Printable(t.Heading))
+		}
+		if t.Header != nil || t.Rows != nil {
+			lines = append(lines, render(t))
+		}
+		for _, note := range t.Notes {
+			lines = append(lines, report.Printable(note))
+		}
+	}
+	_, err := fmt.Println(strings.Join(lines, "\n"))
 	return err
+}
+
+func render(t report.Table) string {
+	w := table.NewWriter()
+	w.Style().Options, w.Style().Format.Header = table.OptionsNoBordersAndSeparators, text.FormatDefault
+	w.SuppressTrailingSpaces()
+	row := func(cells []string) (row table.Row) {
+		for _, cell := range cells {
+			row = append(row, report.Printable(cell))
+		}
+		return row
+	}
+	if t.Header != nil {
+		w.AppendHeader(row(t.Header))
+	}
+	for _, cells := range t.Rows {
+		w.AppendRow(row(cells))
+	}
+	var columns []table.ColumnConfig
+	for i, right := range t.Alignment() {
+		if right {
+			columns = append(columns, table.ColumnConfig{Number: i + 1, Align: text.AlignRight, AlignHeader: text.AlignRight})
+		}
+	}
+	w.SetColumnConfigs(columns)
+	return w.Render()
 }
 
 // effort is what a search took.
@@ -85,6 +94,8 @@ type effort struct {
 }
 
 func effortOf(r search.Result) effort { return effort{r.Iterations, r.Stopped, r.Elapsed.Seconds()} }
+
+func (e effort) elapsed() time.Duration { return time.Duration(e.Seconds * float64(time.Second)) }
 
 func (e effort) String() string {
 	if e.Iterations == 0 {
@@ -103,28 +114,15 @@ func verdict(value, bound float64, boundText string) string {
 
 func short(value float64) string { return strconv.FormatFloat(value, 'g', 4, 64) }
 
-func long(value float64) string {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 9, 64), 64) // it is a number
+func long(value float64) string { return digits(value, 9) }
+
+// digits rounds to so many significant ones, and uses no exponent.
+func digits(value float64, n int) string {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', n, 64), 64) // it is a number
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
 func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
-
-func newTable() table.Writer {
-	t := table.NewWriter()
-	t.Style().Options = table.OptionsNoBordersAndSeparators
-	t.Style().Format.Header = text.FormatDefault
-	t.SuppressTrailingSpaces()
-	return t
-}
-
-// printable escapes the control characters in users' text.
-func printable(text string) string {
-	if quoted := strconv.Quote(text); strings.ContainsFunc(text, unicode.IsControl) {
-		return quoted[1 : len(quoted)-1]
-	}
-	return text
-}
 
 func clock(seconds int64) string {
 	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
@@ -133,22 +131,25 @@ func clock(seconds int64) string {
 // progress is a bar on standard error if that is a terminal, and otherwise nothing.
 type progress struct{ bar *progressbar.ProgressBar }
 
-func newProgress(total int) progress {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
+func (a *app) newProgress(total int) progress {
+	if a.inCampaign || total == 0 || !term.IsTerminal(int(os.Stderr.Fd())) {
 		return progress{}
 	}
 	return progress{progressbar.NewOptions(total,
 		progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))}
 }
 
+func (p progress) add(more int) {
+	if p.bar != nil {
+		_ = p.bar.Add(more) // a bar that cannot be drawn is no reason to stop
+	}
+}
+
 // part returns the function to which one goroutine reports how much it has done in all.
 func (p progress) part() func(done int) {
-	if p.bar == nil {
-		return nil
-	}
 	reported := 0
 	return func(done int) {
-		_ = p.bar.Add(done - reported) // a bar that cannot be drawn is no reason to stop
+		p.add(done - reported)
 		reported = done
 	}
 }

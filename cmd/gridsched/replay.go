@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime/pprof"
 	"slices"
 	"strings"
@@ -14,33 +13,46 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/spf13/pflag"
+
+	"github.com/gridsched/gridsched/bench/disk"
+	"github.com/gridsched/gridsched/bench/report"
 	"github.com/gridsched/gridsched/bench/sim"
+	"github.com/gridsched/gridsched/bench/sweep"
 	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/format/evalys"
 	"github.com/gridsched/gridsched/schedule/format/result"
+	"github.com/gridsched/gridsched/schedule/format/swf"
 	"github.com/gridsched/gridsched/search/policy"
 )
 
 type replay struct {
 	*app
-	trace    traceFlags
-	planner  plannerFlags
-	policies []string
-	broker   string
-	feedback policy.Feedback
-	out      string
+	trace            traceFlags
+	planner          plannerFlags
+	policies         []string
+	broker           string
+	feedback         policy.Feedback
+	out, swf, evalys string
 }
 
-func (a *app) replayCommand() *cobra.Command {
-	r := &replay{app: a}
+func defaultPolicies() []string { return []string{"fcfs", "easy", "conservative", "tabu"} }
+
+func (r *replay) traits() traits {
+	return traits{reading: []string{"procs", "estimates", "place"}, Traits: sweep.Traits{
+		MethodFlag: "policy", DefaultMethods: defaultPolicies(), ProblemFlags: []string{"from", "until", "scale-load"}, Score: "mean_bounded_slowdown", Extension: ".csv",
+	}}
+}
+
+func (r *replay) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "replay TRACE", Short: "Replay an SWF trace or Slurm history under several policies and compare them", Args: cobra.ExactArgs(1),
 		Example: "  gridsched replay trace.swf.gz --policy easy,tabu --grace 24h --out jobs.csv",
-		RunE:    a.action(func(ctx context.Context, args []string) error { return r.run(ctx, args[0]) }),
 	}
 	r.trace.register(command)
 	flags := command.Flags()
 	r.planner.register(flags, "moves that tabu tries in each scheduling pass (default: `N` follows the queue)")
-	flags.StringSliceVar(&r.policies, "policy", []string{"fcfs", "easy", "conservative", "tabu"}, "any of "+strings.Join(policy.Names(), ", "))
+	flags.StringSliceVar(&r.policies, "policy", defaultPolicies(), "any of "+strings.Join(policy.Names(), ", "))
 	oneOf(flags, "broker", "the `NAME` of what chooses a job's cluster: "+strings.Join(policy.Brokers(), ", ")+" (default earliest)", policy.Brokers(),
 		func(choice string) { r.broker = choice })
 	flags.Func("quanta", "mlfq: the `DURATIONS` of a turn in its three queues (default 10m,2h,12h)", r.setQuanta)
@@ -51,6 +63,9 @@ func (a *app) replayCommand() *cobra.Command {
 		return parseWholeSeconds(text, 0, &r.feedback.Overhead)
 	})
 	flags.StringVar(&r.out, "out", "", "write every job's start and end to a CSV `FILE`")
+	flags.StringVar(&r.swf, "swf", "", "write the schedule as an SWF log to a `FILE`, or to one for each policy")
+	flags.StringVar(&r.evalys, "evalys", "", "write the schedule as Evalys's jobs CSV to a `FILE`, or to one for each policy")
+	r.addReport(flags)
 	return command
 }
 
@@ -65,7 +80,7 @@ func (r *replay) setQuanta(text string) (err error) {
 	return err
 }
 
-func (r *replay) checkFlags() error {
+func (r *replay) check(*pflag.FlagSet, []string) error {
 	var names []string
 	for _, name := range r.policies {
 		name, err := choose(name, policy.Names())
@@ -79,45 +94,81 @@ func (r *replay) checkFlags() error {
 	if r.policies = names; len(names) == 0 {
 		return fmt.Errorf("--policy is empty; choose from %s", strings.Join(policy.Names(), ", "))
 	}
+	if r.inCampaign && len(names) > 1 {
+		return errors.New("a method is one policy; list them apart")
+	}
+	if r.trace.until != 0 && r.trace.until <= r.trace.from {
+		return errors.New("--until is not after --from")
+	}
+	r.split = map[string][]string{}
+	for flag, path := range map[string]string{"swf": r.swf, "evalys": r.evalys} {
+		if path == disk.Stream && len(names) > 1 {
+			return fmt.Errorf("--%s writes one policy to a file; give it a name, or choose one --policy", flag)
+		}
+		for _, name := range names {
+			r.split[flag] = append(r.split[flag], r.pathFor(path, name))
+		}
+	}
 	return nil
 }
 
-func (r *replay) run(ctx context.Context, path string) error {
-	if err := r.checkFlags(); err != nil {
-		return usageError{err}
+// pathFor puts the policy before the extension, if there are several.
+func (r *replay) pathFor(path, policy string) string {
+	if path == "" || len(r.policies) == 1 {
+		return path
 	}
-	if err := r.checkStreams(r.out, path, r.trace.clustersPath, r.trace.sinfoPath, r.trace.outagesPath); err != nil {
-		return err
+	ext, zipped := disk.Extension(path)
+	if zipped {
+		ext += ".gz"
 	}
-	problem, notes, err := r.trace.read(ctx, path)
+	stem := max(0, len(path)-len(ext))
+	return path[:stem] + "." + policy + path[stem:]
+}
+
+func (r *replay) read(ctx context.Context, args []string) (*problem, error) {
+	return r.trace.read(ctx, args[0])
+}
+
+func (r *replay) solve(ctx context.Context, p *problem) (*answer, error) {
+	trace, err := r.trace.reshape(r.app, p)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if r.broker != "" && r.broker != policy.DefaultBroker && (slices.Contains(r.policies, "conservative") || slices.Contains(r.policies, "tabu")) {
-		fmt.Fprintln(os.Stderr, "note: conservative and tabu use no broker; they book the earliest gap on any cluster")
+		r.note("conservative and tabu use no broker; they book the earliest gap on any cluster")
 	}
-	runs, rows, err := r.runAll(catchInterrupt(ctx), problem)
+	runs, rows, err := r.runAll(ctx, trace, p.notes)
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return nil, err
 	}
-	write := func(w io.Writer) error { return result.Write(w, problem, runs) }
-	if err := writeOut(ctx, r.out, write); err != nil || r.out == standardStream {
-		return err
+	if trace.RecordedWait != nil && !r.inCampaign {
+		rows = append(rows, comparison{Policy: "recorded", Metrics: batch.Recorded(trace), Skipped: p.notes.Skipped(), Notes: p.notes})
 	}
-	if problem.RecordedWait != nil {
-		rows = append(rows, comparison{Policy: "recorded", Metrics: batch.Recorded(problem)})
+	found := compare(trace, rows)
+	found.write = func(w io.Writer) error { return result.Write(w, trace, runs) }
+	found.figures = func() ([]report.Figure, error) { return report.Replay(trace, runs), nil }
+	for _, run := range runs {
+		found.exports = append(found.exports,
+			output{r.pathFor(r.swf, run.Policy), func(w io.Writer) error {
+				return swf.WriteSchedule(w, trace, run.Schedule, "scheduled by gridsched under "+run.Policy)
+			}},
+			output{r.pathFor(r.evalys, run.Policy), func(w io.Writer) error { return evalys.Write(w, trace, run.Schedule, run.Policy) }})
 	}
-	return r.printComparison(problem, notes, rows)
+	return found, nil
 }
 
 // runAll replays the policies side by side, one to a worker.
-func (r *replay) runAll(ctx context.Context, problem *batch.Problem) ([]result.Run, []comparison, error) {
+func (r *replay) runAll(ctx context.Context, trace *batch.Problem, notes swf.Notes) ([]result.Run, []comparison, error) {
 	runs, rows := make([]result.Run, len(r.policies)), make([]comparison, len(r.policies))
-	bar := newProgress(len(r.policies) * problem.Jobs.Len())
+	bar := r.newProgress(len(r.policies) * trace.Jobs.Len())
 	defer bar.close()
 
 	// Ctrl-C reaches only the search: the replay goes on to its end, so that there is an answer to write.
-	group, alive := errgroup.WithContext(context.WithoutCancel(ctx))
+	lasting := context.WithoutCancel(ctx)
+	if r.inCampaign {
+		lasting = ctx
+	}
+	group, alive := errgroup.WithContext(lasting)
 	group.SetLimit(r.tuning.Cores())
 	for _, last := range []bool{false, true} { // tabu goes last, and takes what is left of a time budget
 		for i, name := range r.policies {
@@ -125,8 +176,13 @@ func (r *replay) runAll(ctx context.Context, problem *batch.Problem) ([]result.R
 				continue
 			}
 			group.Go(func() error {
-				s, row, err := r.runOne(pprof.WithLabels(alive, pprof.Labels("policy", name)), ctx, problem, name, bar.part())
-				if rows[i] = row; r.out != "" {
+				alive := pprof.WithLabels(alive, pprof.Labels("policy", name))
+				s, took, err := r.simulate(alive, ctx, trace, name, bar.part())
+				if err != nil {
+					return err
+				}
+				rows[i], err = assess(alive, trace, notes, result.Run{Policy: name, Schedule: s})
+				if rows[i].Seconds = took.Seconds(); r.writes() {
 					runs[i] = result.Run{Policy: name, Schedule: s}
 				}
 				return err
@@ -136,32 +192,29 @@ func (r *replay) runAll(ctx context.Context, problem *batch.Problem) ([]result.R
 	return runs, rows, group.Wait()
 }
 
-func (r *replay) runOne(ctx, searchCtx context.Context, problem *batch.Problem, name string, progress func(int)) (s *batch.Schedule, row comparison, err error) {
-	options := r.planner.options(r.app, r.afterwards(problem))
-	rule, err := policy.New(searchCtx, name, problem.Clusters, policy.Options{
-		Planner: options, Jobs: problem.Jobs.Len(), Nodes: r.trace.options.Nodes, Broker: r.broker, Feedback: r.feedback,
-	})
+func (r *replay) writes() bool { return r.inCampaign || r.out+r.swf+r.evalys+r.report != "" }
+
+func (r *replay) simulate(ctx, searchCtx context.Context, trace *batch.Problem, name string, progress func(int)) (s *batch.Schedule, took time.Duration, err error) {
+	perJob := time.Microsecond // a generous guess at checking and writing
+	if r.writes() {
+		perJob += time.Duration(len(r.policies)) * time.Microsecond
+	}
+	options := policy.Options{
+		Planner: r.planner.options(r.app, time.Duration(trace.Jobs.Len())*perJob), Jobs: trace.Jobs.Len(), Broker: r.broker, Feedback: r.feedback,
+	}
+	if trace.Placement != nil {
+		options.Nodes = trace.Placement.Nodes
+	}
+	rule, err := policy.New(searchCtx, name, trace.Clusters, options)
 	if err != nil {
-		return nil, row, err
+		return nil, 0, err
 	}
 	began := time.Now()
 	if err := phase(ctx, "simulate", func() (err error) {
-		s, err = sim.Replay(ctx, problem, rule, progress)
+		s, err = sim.Replay(ctx, trace, rule, progress)
 		return err
 	}); err != nil {
-		return nil, row, fmt.Errorf("policy %s: %w", name, err)
+		return nil, 0, fmt.Errorf("policy %s: %w", name, err)
 	}
-	seconds := time.Since(began).Seconds()
-	row, err = assess(ctx, problem, result.Run{Policy: name, Schedule: s})
-	row.Seconds = seconds
-	return s, row, err
-}
-
-// afterwards is a generous guess at the time that checking and writing will take.
-func (r *replay) afterwards(problem *batch.Problem) time.Duration {
-	perJob := time.Microsecond
-	if r.out != "" {
-		perJob += time.Duration(len(r.policies)) * time.Microsecond
-	}
-	return time.Duration(problem.Jobs.Len()) * perJob
+	return s, time.Since(began), nil
 }

@@ -5,14 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/gridsched/gridsched/bench/queuesim"
+	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/bench/sweep"
 	"github.com/gridsched/gridsched/schedule/format/sitefile"
 	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search/router"
@@ -24,7 +26,6 @@ type route struct {
 	size       float64
 	simulate   bool
 	simulation queuesim.Options
-	out        string
 }
 
 // routeLine is the command's result.
@@ -48,12 +49,14 @@ type equilibrium struct {
 	Rates     [][]float64 `json:"rates"`
 }
 
-func (a *app) routeCommand() *cobra.Command {
-	r := &route{app: a}
+func (r *route) traits() traits {
+	return traits{reading: []string{"size"}, Traits: sweep.Traits{ProblemFlags: []string{"rate"}, Score: "mean_time", Extension: ".csv"}}
+}
+
+func (r *route) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "route SITES.csv --rate L", Short: "Split a stream of jobs over M/M/c sites for the least mean time", Args: cobra.ExactArgs(1),
 		Example: "  gridsched route sites.csv --rate 40 --simulate\n  gridsched route sites.csv --rate 30 --rate 10",
-		RunE:    a.action(func(ctx context.Context, args []string) error { return r.run(ctx, args[0]) }),
 	}
 	flags := command.Flags()
 	flags.Func("rate", "jobs in a unit of time; give it again for each further scheduler that minds only its own", func(text string) error {
@@ -70,39 +73,58 @@ func (a *app) routeCommand() *cobra.Command {
 	flags.Float64Var(&r.simulation.Confidence, "confidence", 0.95, "of the simulation's interval")
 	flags.Uint64Var(&r.simulation.Search.Seed, "seed", 1, "seed of the simulation")
 	between(flags, "jobs", "simulate `N` jobs (default: as many as the sites need to settle)", 1, 1<<50, func(n int64) { r.simulation.Search.Iterations = n })
-	flags.StringVar(&r.out, "out", "", "write each site's rate as CSV to a `FILE`")
+	r.addReport(flags)
+	flags.String("out", "", "write each site's rate as CSV to a `FILE`")
 	_ = command.MarkFlagRequired("rate") // it exists
 	return command
 }
 
-func (r *route) run(ctx context.Context, path string) error {
+func (r *route) check(*pflag.FlagSet, []string) error {
 	if !(r.simulation.Confidence > 0 && r.simulation.Confidence < 1) {
-		return usageError{errors.New("give a --confidence between 0 and 1")}
+		return errors.New("give a --confidence between 0 and 1")
 	}
-	if err := r.checkStreams(r.out, path); err != nil {
-		return err
-	}
-	var p *sites.Problem
-	if err := readAll(ctx, input{path, func(text io.Reader) (err error) {
-		p, err = sitefile.Read(text, r.size)
-		return err
-	}}); err != nil {
-		return err
-	}
-	var line routeLine
-	ctx = catchInterrupt(ctx)
-	if err := phase(ctx, "solve", func() error { return r.solve(ctx, p, &line) }); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	if err := writeOut(ctx, r.out, func(w io.Writer) error { return sitefile.Write(w, line.Sites) }); err != nil || r.out == standardStream {
-		return err
-	}
-	return report(r.app, &line, line.text)
+	return nil
 }
 
-func (r *route) solve(ctx context.Context, p *sites.Problem, line *routeLine) (err error) {
+func (r *route) read(ctx context.Context, args []string) (*problem, error) {
+	p := new(problem)
+	return p, readAll(ctx, input{args[0], func(text io.Reader) (err error) {
+		p.sites, err = sitefile.Read(text, r.size)
+		return err
+	}})
+}
+
+func (r *route) solve(ctx context.Context, p *problem) (*answer, error) {
+	var line routeLine
 	var split *router.Split
-	began, total := time.Now(), 0.0
+	total := floats.Sum(r.rates)
+	err := phase(ctx, "solve", func() (err error) {
+		split, err = r.divide(ctx, p.sites, &line)
+		return err
+	})
+	if err == nil {
+		err = phase(ctx, "check", func() error { return sites.Check(p.sites, total, split.Rate) })
+	}
+	if err == nil && r.simulate {
+		err = phase(ctx, "simulate", func() error {
+			r.simulation.Search.Tuning = r.tuning.Tuning
+			estimate, err := queuesim.Simulate(ctx, p.sites, total, split.Share, r.simulation)
+			if line.Simulation = &estimate; err == nil && !estimate.Settled {
+				r.note("the busiest sites had too few jobs to settle, so the simulated mean may be too low; raise --jobs")
+			}
+			return err
+		})
+	}
+	brief := line
+	brief.Sites = nil
+	return &answer{
+		json: asJSON(line), brief: asJSON(brief), tables: alone(line.table), write: func(w io.Writer) error { return sitefile.Write(w, line.Sites) },
+		figures: func() ([]report.Figure, error) { return report.Route(ctx, p.sites, total, split, r.tuning.Tuning) },
+	}, err
+}
+
+func (r *route) divide(ctx context.Context, p *sites.Problem, line *routeLine) (split *router.Split, err error) {
+	began := time.Now()
 	if len(r.rates) == 1 {
 		split, err = router.Solve(ctx, p, r.rates[0], r.tuning.Tuning)
 	} else if e, failed := router.Compete(ctx, p, r.rates, r.tuning.Tuning); failed == nil {
@@ -111,59 +133,44 @@ func (r *route) solve(ctx context.Context, p *sites.Problem, line *routeLine) (e
 		err = failed
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	line.MeanTime, line.Proportional, line.Residual, line.Seconds = split.MeanTime, split.Proportional, split.Residual, time.Since(began).Seconds()
 	line.Gain = 1 - line.MeanTime/line.Proportional
-	for _, rate := range r.rates {
-		total += rate
-	}
 	for i, rate := range split.Rate {
 		line.Sites = append(line.Sites, sitefile.Row{
 			Name: p.Name[i], Rate: rate, Share: split.Share[i], Utilization: (rate + p.Background[i]) / p.Capacity(i), MeanWait: split.Wait[i],
 		})
 	}
-	if err := phase(ctx, "check", func() error { return sites.Check(p, total, split.Rate) }); err != nil || !r.simulate {
-		return err
-	}
-	return phase(ctx, "simulate", func() error {
-		r.simulation.Search.Tuning = r.tuning.Tuning
-		estimate, err := queuesim.Simulate(ctx, p, total, split.Share, r.simulation)
-		if line.Simulation = &estimate; err == nil && !estimate.Settled {
-			fmt.Fprintln(os.Stderr, "note: the busiest sites had too few jobs to settle, so the simulated mean may be too low; raise --jobs")
-		}
-		return err
-	})
+	return split, nil
 }
 
-func (l *routeLine) text() string {
+func (l *routeLine) table() report.Table {
 	const proven = 1e-6 // the greatest residual
-	t := newTable()
-	t.AppendHeader(table.Row{"site", "rate", "share", "utilization", "mean wait"})
+	t := report.Table{Header: []string{"site", "rate", "share", "utilization", "mean wait"}}
 	for _, s := range l.Sites[:min(len(l.Sites), mostRows)] {
-		t.AppendRow(table.Row{printable(s.Name), short(s.Rate), percent(s.Share), percent(s.Utilization), short(s.MeanWait)})
+		t.Add(s.Name, short(s.Rate), percent(s.Share), percent(s.Utilization), short(s.MeanWait))
 	}
-	lines := []string{t.Render()}
 	if len(l.Sites) > mostRows {
-		lines = append(lines, theRest)
+		t.Note(theRest)
 	}
-	lines = append(lines, fmt.Sprintf("mean time %s; in proportion to spare capacity it would be %s, so the gain is %s", long(l.MeanTime), long(l.Proportional), percent(l.Gain)))
+	t.Note(fmt.Sprintf("mean time %s; in proportion to spare capacity it would be %s, so the gain is %s", long(l.MeanTime), long(l.Proportional), percent(l.Gain)))
 	if e := l.Equilibrium; e != nil {
 		state := "that is the schedulers' equilibrium"
 		if !e.Settled {
 			state = "the schedulers had not settled when their replies stopped"
 		}
-		lines = append(lines, fmt.Sprintf("%s (rounds %d, regret %.1g); together they could reach %s", state, e.Rounds, e.Regret, long(e.Joint)))
+		t.Note(fmt.Sprintf("%s (rounds %d, regret %.1g); together they could reach %s", state, e.Rounds, e.Regret, long(e.Joint)))
 		for k, time := range e.MeanTimes[:min(len(e.MeanTimes), mostRows)] {
-			lines = append(lines, fmt.Sprintf("scheduler %d: mean time %s", k+1, long(time)))
+			t.Note(fmt.Sprintf("scheduler %d: mean time %s", k+1, long(time)))
 		}
 	} else if l.Residual <= proven {
-		lines = append(lines, fmt.Sprintf("optimal: the marginal times agree to within %.1g", l.Residual))
+		t.Note(fmt.Sprintf("optimal: the marginal times agree to within %.1g", l.Residual))
 	} else {
-		lines = append(lines, fmt.Sprintf("not proven: so near saturation, rounding leaves the marginal times %.1g apart", l.Residual))
+		t.Note(fmt.Sprintf("not proven: so near saturation, rounding leaves the marginal times %.1g apart", l.Residual))
 	}
 	if s := l.Simulation; s != nil {
-		lines = append(lines, fmt.Sprintf("simulated over %d jobs: %.6g, and from %.6g to %.6g with %.10g%% confidence", s.Jobs, s.Mean, s.Low, s.High, 100*s.Confidence))
+		t.Note(fmt.Sprintf("simulated over %d jobs: %.6g, and from %.6g to %.6g with %.10g%% confidence", s.Jobs, s.Mean, s.Low, s.High, 100*s.Confidence))
 	}
-	return strings.Join(lines, "\n")
+	return t
 }

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
+	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/bench/sweep"
 	"github.com/gridsched/gridsched/schedule/format/sessionfile"
 	"github.com/gridsched/gridsched/schedule/sessions"
 	"github.com/gridsched/gridsched/search/share"
@@ -25,39 +28,41 @@ type session struct {
 	Cores int64  `json:"cores"`
 }
 
-func (a *app) shareCommand() *cobra.Command {
-	var problem sessions.Problem
-	var out string
+type shareRun struct{ cores int64 }
+
+func (s *shareRun) traits() traits {
+	return traits{Traits: sweep.Traits{ProblemFlags: []string{"cores"}, Score: "below_minimum", Extension: ".csv"}}
+}
+
+func (s *shareRun) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "share SESSIONS.csv --cores N", Short: "Divide cores between sessions by their minimums and priorities", Args: cobra.ExactArgs(1),
 		Example: "  gridsched share sessions.csv --cores 64",
-		RunE:    a.action(func(ctx context.Context, args []string) error { return a.share(ctx, args[0], &problem, out) }),
 	}
-	between(command.Flags(), "cores", "divide `N` cores", 0, sessions.MaxCores, func(n int64) { problem.Cores = n })
-	command.Flags().StringVar(&out, "out", "", "write each session's cores as CSV to a `FILE`")
+	between(command.Flags(), "cores", "divide `N` cores", 0, sessions.MaxCores, func(n int64) { s.cores = n })
+	command.Flags().String("out", "", "write each session's cores as CSV to a `FILE`")
 	_ = command.MarkFlagRequired("cores") // it exists
 	return command
 }
 
-func (a *app) share(ctx context.Context, path string, p *sessions.Problem, out string) error {
-	if err := a.checkStreams(out, path); err != nil {
+func (s *shareRun) check(*pflag.FlagSet, []string) error { return nil }
+
+func (s *shareRun) read(ctx context.Context, args []string) (*problem, error) {
+	p := new(problem)
+	return p, readAll(ctx, input{args[0], func(r io.Reader) (err error) {
+		p.sessions, err = sessionfile.Read(r)
 		return err
-	}
-	if err := readAll(ctx, input{path, func(r io.Reader) (err error) {
-		p.Sessions, err = sessionfile.Read(r)
-		return err
-	}}); err != nil {
-		return err
-	}
+	}})
+}
+
+func (s *shareRun) solve(_ context.Context, read *problem) (*answer, error) {
+	p := &sessions.Problem{Cores: s.cores, Sessions: read.sessions}
 	cores, err := share.Solve(p)
 	if err == nil {
 		err = sessions.Check(p, cores)
 	}
-	if err == nil {
-		err = writeOut(ctx, out, func(w io.Writer) error { return sessionfile.Write(w, p, cores) })
-	}
-	if err != nil || out == standardStream {
-		return err
+	if err != nil {
+		return nil, err
 	}
 	line := shareLine{Idle: p.Cores}
 	for i, s := range p.Sessions {
@@ -65,17 +70,20 @@ func (a *app) share(ctx context.Context, path string, p *sessions.Problem, out s
 			line.Short++
 		}
 	}
-	return report(a, &line, line.text)
+	return &answer{
+		json: asJSON(line), brief: asJSON(shareLine{Idle: line.Idle, Short: line.Short}), tables: alone(line.table),
+		write: func(w io.Writer) error { return sessionfile.Write(w, p, cores) },
+	}, nil
 }
 
-func (l *shareLine) text() string {
-	t := newTable()
-	t.AppendHeader(table.Row{"session", "cores"})
+func (l *shareLine) table() report.Table {
+	t := report.Table{Header: []string{"session", "cores"}}
 	for _, s := range l.Sessions[:min(len(l.Sessions), mostRows)] {
-		t.AppendRow(table.Row{printable(s.Name), s.Cores})
+		t.Add(s.Name, fmt.Sprint(s.Cores))
 	}
 	if len(l.Sessions) > mostRows {
-		t.SetCaption(theRest)
+		t.Note(theRest)
 	}
-	return fmt.Sprintf("%s\n%d cores are idle, and %d sessions are below their minimum", t.Render(), l.Idle, l.Short)
+	t.Note(fmt.Sprintf("%d cores are idle, and %d sessions are below their minimum", l.Idle, l.Short))
+	return t
 }

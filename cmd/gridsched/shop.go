@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/spf13/cobra"
 
+	"github.com/spf13/pflag"
+
+	"github.com/gridsched/gridsched/bench/disk"
+	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/bench/sweep"
 	"github.com/gridsched/gridsched/schedule/format/shopfile"
 	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/search"
@@ -54,21 +57,18 @@ type trpRound struct {
 	trp.Terms
 }
 
-func (a *app) shopCommand() *cobra.Command {
-	s := &shopRun{app: a, method: "tabu", trp: trp.Options{Contenders: trp.DefaultContenders}}
+func (s *shopRun) traits() traits {
+	return traits{reading: []string{"instance"}, Traits: sweep.Traits{
+		MethodFlag: "method", DefaultMethods: []string{"tabu"}, ProblemFlags: []string{"objective"}, Score: "value", Extension: ".csv",
+	}}
+}
+
+func (s *shopRun) command() *cobra.Command {
+	s.method, s.trp.Contenders = "tabu", trp.DefaultContenders
 	command := &cobra.Command{
 		Use: "shop FILE", Short: "Order the stages of jobs on shared resources", Args: cobra.ExactArgs(1),
 		Example: "  gridsched shop workshop.csv --out schedule.csv\n  gridsched shop jobshop1.txt --instance ft10 --method exact",
 	}
-	command.RunE = a.action(func(ctx context.Context, args []string) error {
-		if s.method == "trp" && s.start != "" {
-			return usageError{errors.New("--method trp builds its own schedule; leave out --start")}
-		}
-		if s.method != "trp" && slices.ContainsFunc([]string{"score", "contenders", "no-prune", "terms"}, command.Flags().Changed) {
-			return usageError{errors.New("--score, --contenders, --no-prune and --terms need --method trp")}
-		}
-		return s.run(ctx, args[0])
-	})
 	flags := command.Flags()
 	s.search.register(flags, "tabu moves and tree nodes, or orders for trp; 0 only dispatches (default: `N` follows the shop)")
 	oneOf(flags, "method", "`tabu|trp|exact` (default tabu)", []string{"tabu", "trp", "exact"}, func(choice string) { s.method = choice })
@@ -76,6 +76,7 @@ func (a *app) shopCommand() *cobra.Command {
 		func(choice string) { s.objective = shop.Objective(slices.Index(shop.Objectives(), choice)) })
 	flags.StringVar(&s.instance, "instance", "", "the `NAME`, or place from 1, of a shop in a file of many")
 	flags.StringVar(&s.start, "start", "", "improve the schedule in this `FILE`")
+	s.addReport(flags)
 	flags.StringVar(&s.out, "out", "", "write the schedule as CSV to a `FILE`")
 	scores := []string{trp.Product: "product", trp.Literal: "literal"}
 	oneOf(flags, "score", "trp: `product|literal`; literal is the paper's formula (default product)", scores,
@@ -87,51 +88,55 @@ func (a *app) shopCommand() *cobra.Command {
 	return command
 }
 
-func (s *shopRun) run(ctx context.Context, path string) error {
-	if err := s.checkStreams(s.out, path, s.start); err != nil {
-		return err
+func (s *shopRun) check(flags *pflag.FlagSet, _ []string) error {
+	if s.method == "trp" && s.start != "" {
+		return errors.New("--method trp builds its own schedule; leave out --start")
 	}
-	problem, start, err := s.read(ctx, path)
-	if err != nil {
-		return err
+	if s.method != "trp" && slices.ContainsFunc([]string{"score", "contenders", "no-prune", "terms"}, flags.Changed) {
+		return errors.New("--score, --contenders, --no-prune and --terms need --method trp")
 	}
-	var line shopLine
-	var schedule *shop.Schedule
-	ctx = catchInterrupt(ctx)
-	if err := phase(ctx, "solve", func() (err error) {
-		schedule, err = s.solve(ctx, problem, start, &line)
-		return err
-	}); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	if err := phase(ctx, "check", func() error { return shop.Check(problem, schedule) }); err != nil {
-		return err
-	}
-	line.Metrics, line.Jobs, line.Operations = shop.Measure(problem, schedule), problem.Jobs.Len(), problem.Operations.Len()
-	write := func(w io.Writer) error { return shopfile.WriteSchedule(w, problem, schedule) }
-	if err := writeOut(ctx, s.out, write); err != nil || s.out == standardStream {
-		return err
-	}
-	return report(s.app, &line, line.text)
+	return nil
 }
 
-func (s *shopRun) read(ctx context.Context, path string) (problem *shop.Problem, start *shop.Schedule, err error) {
-	ext, _ := extension(path)
-	err = readAll(ctx,
-		input{path, func(r io.Reader) (err error) {
-			problem, err = shopfile.Read(r, shopfile.Options{Instance: s.instance, Flexible: ext == ".fjs"})
+func (s *shopRun) read(ctx context.Context, args []string) (*problem, error) {
+	ext, _ := disk.Extension(args[0])
+	p := new(problem)
+	return p, readAll(ctx,
+		input{args[0], func(r io.Reader) (err error) {
+			p.shop, err = shopfile.Read(r, shopfile.Options{Instance: s.instance, Flexible: ext == ".fjs"})
 			return err
 		}},
 		input{s.start, func(r io.Reader) (err error) {
-			if start, err = shopfile.ReadSchedule(r, problem); err == nil {
-				err = shop.Check(problem, start)
+			if p.schedule, err = shopfile.ReadSchedule(r, p.shop); err == nil {
+				err = shop.Check(p.shop, p.schedule)
 			}
 			return err
 		}})
-	return problem, start, err
 }
 
-func (s *shopRun) solve(ctx context.Context, p *shop.Problem, start *shop.Schedule, line *shopLine) (*shop.Schedule, error) {
+func (s *shopRun) solve(ctx context.Context, p *problem) (*answer, error) {
+	var line shopLine
+	var schedule *shop.Schedule
+	s.search.history = new(search.History)
+	if err := phase(ctx, "solve", func() (err error) {
+		schedule, err = s.sequence(ctx, p.shop, p.schedule, &line)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	if err := phase(ctx, "check", func() error { return shop.Check(p.shop, schedule) }); err != nil {
+		return nil, err
+	}
+	line.Metrics, line.Jobs, line.Operations = shop.Measure(p.shop, schedule), p.shop.Jobs.Len(), p.shop.Operations.Len()
+	return &answer{
+		json: asJSON(line), tables: line.tables, write: func(w io.Writer) error { return shopfile.WriteSchedule(w, p.shop, schedule) },
+		figures: func() ([]report.Figure, error) {
+			return append(report.Shop(p.shop, schedule), report.Search(line.Objective, s.search.history, line.elapsed())), nil
+		},
+	}, nil
+}
+
+func (s *shopRun) sequence(ctx context.Context, p *shop.Problem, start *shop.Schedule, line *shopLine) (*shop.Schedule, error) {
 	afterwards := 400 * time.Nanosecond // for each operation: a guess at checking it, and as much again for writing it
 	if s.out != "" {
 		afterwards *= 2
@@ -145,7 +150,7 @@ func (s *shopRun) solve(ctx context.Context, p *shop.Problem, start *shop.Schedu
 	if s.method != "trp" {
 		result, err := sequencer.Solve(ctx, p, sequencer.Options{Search: options, Objective: s.objective, Exact: s.method == "exact", Start: start})
 		if result.TooLargeToProve {
-			fmt.Fprintf(os.Stderr, "note: more than %d pairs of operations share a resource, so only tabu search ran\n", exact.MaxPairs)
+			s.note(fmt.Sprintf("more than %d pairs of operations share a resource, so only tabu search ran", exact.MaxPairs))
 		}
 		return describe(result.Result, result.Answer), err
 	}
@@ -160,38 +165,33 @@ func (s *shopRun) solve(ctx context.Context, p *shop.Problem, start *shop.Schedu
 	}
 	result, err := trp.Solve(ctx, p, s.trp)
 	if line.Rounds, line.CutRounds = result.Rounds, result.CutRounds; result.CutRounds > 0 {
-		fmt.Fprintf(os.Stderr, "note: %d of %d rounds had more than %d contenders, and enumerated only the most urgent; see --contenders\n",
-			result.CutRounds, result.Rounds, s.trp.Contenders)
+		s.note(fmt.Sprintf("%d of %d rounds had more than %d contenders, and enumerated only the most urgent; see --contenders",
+			result.CutRounds, result.Rounds, s.trp.Contenders))
 	}
 	if err == nil && result.Stopped != search.Converged {
-		fmt.Fprintf(os.Stderr, "note: enumeration stopped (%s) after %d rounds; from then on the most urgent contender went first\n", result.Stopped, result.Rounds)
+		s.note(fmt.Sprintf("enumeration stopped (%s) after %d rounds; from then on the most urgent contender went first", result.Stopped, result.Rounds))
 	}
 	return describe(result.Result, result.Answer), err
 }
 
-func (l *shopLine) text() string {
-	var rounds string
-	if len(l.Terms) > 0 {
-		t := newTable()
-		t.AppendHeader(table.Row{"time", "resource", "throughput", "utilization", "execution", "best order"})
-		for _, r := range l.Terms {
-			t.AppendRow(table.Row{
-				r.Time, printable(r.Resource), short(r.Throughput), short(r.Utilization), short(r.Execution), printable(strings.Join(r.Order, " ")),
-			})
-		}
-		rounds = t.Render() + "\n\n"
-	}
-	t := newTable()
-	t.AppendRow(table.Row{l.Objective, fmt.Sprint(l.Value, " ", verdict(float64(l.Value), float64(l.Bound), fmt.Sprint(l.Bound)))})
+func (l *shopLine) tables() []report.Table {
+	t := report.Table{Heading: fmt.Sprintf("%d jobs, %d operations; %s %s", l.Jobs, l.Operations, l.Method, l.effort)}
+	t.Add(l.Objective, fmt.Sprint(l.Value, " ", verdict(float64(l.Value), float64(l.Bound), fmt.Sprint(l.Bound))))
 	if l.Objective != shop.Makespan.String() {
-		t.AppendRow(table.Row{"makespan", l.Makespan})
+		t.Add("makespan", fmt.Sprint(l.Makespan))
 	}
-	t.AppendRows([]table.Row{
-		{"throughput", short(l.Throughput) + " jobs for each unit of time"}, {"utilization", percent(l.Utilization)},
-		{"wait", fmt.Sprintf("mean %.1f, longest %d", l.MeanWait, l.MaxWait)},
-	})
+	t.Add("throughput", short(l.Throughput)+" jobs for each unit of time")
+	t.Add("utilization", percent(l.Utilization))
+	t.Add("wait", fmt.Sprintf("mean %.1f, longest %d", l.MeanWait, l.MaxWait))
 	if l.LateJobs > 0 {
-		t.AppendRow(table.Row{"late jobs", fmt.Sprintf("%d, with a weighted tardiness of %.0f", l.LateJobs, l.WeightedTardiness)})
+		t.Add("late jobs", fmt.Sprintf("%d, with a weighted tardiness of %.0f", l.LateJobs, l.WeightedTardiness))
 	}
-	return fmt.Sprintf("%s%d jobs, %d operations; %s %s\n%s", rounds, l.Jobs, l.Operations, l.Method, l.effort, t.Render())
+	if len(l.Terms) == 0 {
+		return []report.Table{t}
+	}
+	rounds := report.Table{Header: []string{"time", "resource", "throughput", "utilization", "execution", "best order"}}
+	for _, r := range l.Terms {
+		rounds.Add(fmt.Sprint(r.Time), r.Resource, short(r.Throughput), short(r.Utilization), short(r.Execution), strings.Join(r.Order, " "))
+	}
+	return []report.Table{rounds, t}
 }

@@ -2,16 +2,17 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/gridsched/gridsched/bench/disk"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/clusters"
 	"github.com/gridsched/gridsched/schedule/format/slurm"
@@ -23,6 +24,8 @@ type traceFlags struct {
 	options                              swf.Options
 	clustersPath, sinfoPath, outagesPath string
 	place                                bool
+	from, until                          int64 // seconds after the first submission
+	load                                 float64
 }
 
 func (t *traceFlags) register(command *cobra.Command) {
@@ -35,21 +38,30 @@ func (t *traceFlags) register(command *cobra.Command) {
 	flags.BoolVar(&t.place, "place", false, "put jobs on the nodes of --clusters, with their memory and GPUs")
 	flags.StringVar(&t.sinfoPath, "sinfo", "", "put jobs on the nodes in this `FILE` from Slurm")
 	flags.StringVar(&t.outagesPath, "outages", "", "take nodes down as this `FILE` says; implies --place")
+	seconds(flags, "from", "leave out the jobs submitted within this `DURATION`, such as 30d, of the first", &t.from)
+	flags.Func("until", "leave out the jobs submitted this `DURATION` or more after the first", func(text string) error { return parseSeconds(text, 1, &t.until) })
+	flags.Func("scale-load", "multiply the load by a `FACTOR`, by bringing the submissions closer together", func(text string) (err error) {
+		if t.load, err = parseAmount(text); err == nil && t.load == 0 {
+			err = errors.New("give a factor above 0")
+		}
+		return err
+	})
 	command.MarkFlagsMutuallyExclusive("procs", "clusters", "sinfo")
 }
 
-// read loads the problem, and warns of every job that was left out or changed.
-func (t *traceFlags) read(ctx context.Context, path string) (problem *batch.Problem, notes swf.Notes, err error) {
-	err = phase(ctx, "read", func() error {
+func (t *traceFlags) read(ctx context.Context, path string) (*problem, error) {
+	var trace *batch.Problem
+	var notes swf.Notes
+	err := phase(ctx, "read", func() error {
 		if err := t.readClusters(); err != nil {
 			return err
 		}
-		err := readFile(path, func(r io.Reader) (err error) {
+		err := disk.Read(path, func(r io.Reader) (err error) {
 			text := bufio.NewReader(r)
 			if top, _ := text.Peek(text.Size()); slurm.IsAccounting(top) {
-				problem, notes, err = slurm.ReadAccounting(text, t.options, time.Local)
+				trace, notes, err = slurm.ReadAccounting(text, t.options, time.Local)
 			} else {
-				problem, notes, err = swf.Read(text, t.options)
+				trace, notes, err = swf.Read(text, t.options)
 			}
 			if errors.Is(err, swf.ErrNoCapacity) {
 				return fmt.Errorf("%w; pass --procs N or --clusters FILE", err)
@@ -59,23 +71,32 @@ func (t *traceFlags) read(ctx context.Context, path string) (problem *batch.Prob
 		if err != nil || t.outagesPath == "" {
 			return err
 		}
-		return readFile(t.outagesPath, func(r io.Reader) (err error) {
-			problem.Placement.Outages, err = clusters.ReadOutages(r, t.options.Nodes, problem.Jobs.Submit[0])
+		return disk.Read(t.outagesPath, func(r io.Reader) (err error) {
+			trace.Placement.Outages, err = clusters.ReadOutages(r, t.options.Nodes, trace.Jobs.Submit[0])
 			return err
 		})
 	})
-	if err == nil {
-		warn(notes)
+	if err == nil && trace.Jobs.Len() > 100_000 {
 		runtime.GC() // the schedules can then reuse the reader's memory
 	}
-	return problem, notes, err
+	return &problem{trace: trace, notes: notes}, err
+}
+
+// reshape takes the window and scales its load. It tells of every job that the trace rules left out or changed.
+func (t *traceFlags) reshape(a *app, p *problem) (trace *batch.Problem, err error) {
+	a.warn(p.notes)
+	first := p.trace.Jobs.Submit[0]
+	if trace, err = p.trace.Window(first+t.from, first+cmp.Or(t.until, 3*batch.MaxTime)); err != nil || t.load == 0 || t.load == 1 {
+		return trace, err
+	}
+	return trace.ScaleLoad(t.load)
 }
 
 func (t *traceFlags) readClusters() error {
 	place := t.place || t.outagesPath != ""
 	switch {
 	case t.sinfoPath != "":
-		return readFile(t.sinfoPath, func(r io.Reader) (err error) {
+		return disk.Read(t.sinfoPath, func(r io.Reader) (err error) {
 			t.options.Clusters, t.options.Nodes, err = slurm.ReadMachine(r)
 			return err
 		})
@@ -85,10 +106,10 @@ func (t *traceFlags) readClusters() error {
 		return nil
 	}
 	read := clusters.ReadCSV
-	if ext, _ := extension(t.clustersPath); ext == ".machines" {
+	if ext, _ := disk.Extension(t.clustersPath); ext == ".machines" {
 		read = clusters.ReadMachines
 	}
-	return readFile(t.clustersPath, func(r io.Reader) error {
+	return disk.Read(t.clustersPath, func(r io.Reader) error {
 		machine, err := read(r)
 		if t.options.Clusters = machine.Clusters; err == nil && place {
 			t.options.Nodes, err = machine.Nodes()
@@ -97,7 +118,7 @@ func (t *traceFlags) readClusters() error {
 	})
 }
 
-func warn(notes swf.Notes) {
+func (a *app) warn(notes swf.Notes) {
 	for _, note := range []struct {
 		count int
 		text  string
@@ -111,7 +132,7 @@ func warn(notes swf.Notes) {
 		{notes.PartLines, "lines that are parts of a job"},
 	} {
 		if note.count > 0 {
-			fmt.Fprintf(os.Stderr, "note: %s: %d\n", note.text, note.count)
+			a.note(fmt.Sprint(note.text, ": ", note.count))
 		}
 	}
 }

@@ -57,7 +57,7 @@ func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
 		case ran[job] > 0 && s.Cluster[i] != s.Cluster[latest[job]]:
 			return fmt.Errorf("job %s changes cluster at %d", jobs.ID[job], start)
 		}
-		if ran[job], latest[job], begun[job] = ran[job]+s.End[i]-start, i, true; s.killed(int(i)) {
+		if ran[job], latest[job], begun[job] = ran[job]+s.End[i]-start, i, true; s.IsKilled(int(i)) {
 			ran[job] = 0
 		}
 	}

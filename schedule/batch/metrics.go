@@ -29,24 +29,34 @@ type Metrics struct {
 	BrokenPromises int `json:"broken_promises,omitempty"`
 }
 
+// Waits returns the wait of each job in a schedule that has passed Check, and the time that it ran.
+func Waits(p *Problem, s *Schedule) (waits, ran []int64) {
+	waits, ran = make([]int64, p.Jobs.Len()), make([]int64, p.Jobs.Len())
+	for i, job := range s.Job {
+		if !s.IsKilled(i) {
+			ran[job] += s.End[i] - s.Start[i]
+			waits[job] = max(waits[job], s.End[i]-p.Jobs.Submit[job])
+		}
+	}
+	for job, run := range ran {
+		waits[job] -= run
+	}
+	return waits, ran
+}
+
 // Measure computes the metrics of a schedule that has passed Check.
 func Measure(p *Problem, s *Schedule) Metrics {
 	jobs, n := &p.Jobs, p.Jobs.Len()
-	m := Metrics{Jobs: n, BrokenPromises: s.Withdrawn}
-	ran, waits := make([]int64, n), make([]int64, n)
-	for i, job := range s.Job {
-		if s.killed(i) {
+	m := Metrics{Jobs: n, BrokenPromises: s.Withdrawn, Makespan: slices.Max(s.End) - jobs.Submit[0]}
+	for _, killed := range s.Killed {
+		if killed {
 			m.Killed++
-			continue
 		}
-		ran[job] += s.End[i] - s.Start[i]
-		waits[job] = max(waits[job], s.End[i]-jobs.Submit[job])
-		m.Makespan = max(m.Makespan, s.End[i]-jobs.Submit[0])
 	}
+	waits, ran := Waits(p, s)
 	for job, run := range ran {
-		m.MeanBoundedSlowdown += max(1, float64(waits[job])/float64(max(run, SlowdownBound)))
+		m.MeanBoundedSlowdown += max(1, float64(waits[job]+run)/float64(max(run, SlowdownBound)))
 		m.Utilization += float64(run * int64(jobs.Procs[job]))
-		waits[job] -= run
 		m.MeanWait += float64(waits[job])
 	}
 	m.MeanWait /= float64(n)
@@ -83,11 +93,14 @@ func fairness(users []int32, waits []int64) float64 {
 }
 
 // Recorded returns the metrics of what really happened, for a problem that has recorded waits.
-func Recorded(p *Problem) Metrics {
+func Recorded(p *Problem) Metrics { return Measure(p, RecordedSchedule(p)) }
+
+// RecordedSchedule is what really happened, with every job on the first cluster. It need not pass Check.
+func RecordedSchedule(p *Problem) *Schedule {
 	s := NewSchedule(p.Jobs.Len())
 	for job, wait := range p.RecordedWait {
 		start := p.Jobs.Submit[job] + int64(wait)
 		s.Append(int32(job), 0, start, start+int64(p.Jobs.Run[job]))
 	}
-	return Measure(p, s)
+	return s
 }

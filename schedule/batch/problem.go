@@ -156,6 +156,8 @@ type Problem struct {
 	Clusters Clusters
 	// RecordedWait, if not nil, is each job's wait on the real machine.
 	RecordedWait []int32
+	// UserNames, if not nil, has the name of each user's number.
+	UserNames []string
 	// Placement, if not nil, puts the jobs on nodes.
 	Placement *Placement
 }

@@ -40,7 +40,8 @@ func (s *Schedule) Append(job, cluster int32, start, end int64) {
 	s.Start, s.End = append(s.Start, start), append(s.End, end)
 }
 
-func (s *Schedule) killed(slice int) bool { return s.Killed != nil && s.Killed[slice] }
+// IsKilled reports whether an outage ended a slice.
+func (s *Schedule) IsKilled(slice int) bool { return s.Killed != nil && s.Killed[slice] }
 
 // SetPromise records the promise of one job in a problem of the given number of jobs.
 func (s *Schedule) SetPromise(job int32, jobs int, promise int64) {

@@ -145,7 +145,7 @@ func (s *solver) priceFlowtime(lists *loads.Lists) {
 		sum += part
 	}
 	safety := loads.Safety(s.Problem)
-	s.bound = max(s.bound, float64(sum*safety*safety)-rents/safety)
+	s.raise(float64(sum*safety*safety) - rents/safety)
 }
 
 func (l *line) longest() float64 {

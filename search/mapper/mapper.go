@@ -120,6 +120,12 @@ func (s *solver) start(first []int32) {
 		s.best, s.cost = slices.Clone(s.options.Start), s.costOf(s.options.Start)
 	}
 	s.run.Start(s.cost)
+	s.run.Raise(s.bound)
+}
+
+func (s *solver) raise(bound float64) {
+	s.bound = max(s.bound, bound)
+	s.run.Raise(s.bound)
 }
 
 // tryMinMin makes sure that the answer is no worse than Min-min's, where that costs little.

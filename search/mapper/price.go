@@ -84,7 +84,7 @@ const pricingShare = 0.6
 func (s *solver) relist(p *prices) {
 	sum := s.fill(p.lists, p.weights)
 	p.mean, p.level, p.ready = sum/float64(s.Tasks), loads.Bound(s.Problem, p.weights, sum), s.ReadyTimes()
-	s.bound = max(s.bound, p.level)
+	s.raise(p.level)
 	for m, ready := range p.ready {
 		p.ready[m] = min(ready, s.bound)
 	}

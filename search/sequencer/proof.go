@@ -31,7 +31,7 @@ func (p *proof) isDue() bool {
 func (p *proof) round() {
 	if p.tree == nil {
 		p.tree, p.probe = exact.NewTree(p.Shop, &p.run), exact.NewTree(p.Shop, &p.run)
-		p.bound = p.tree.Bound(p.bound, p.best.Cost)
+		p.raise(p.tree.Bound(p.bound, p.best.Cost))
 		return
 	}
 	if p.probeNodes*probeShare >= p.nodes-beforeProbe/p.pace.node {
@@ -51,7 +51,7 @@ func (p *proof) step(tree *exact.Tree, limit int64) int64 {
 		p.offer(solution)
 	}
 	if tree.Exhausted() {
-		p.bound = max(p.bound, min(limit, p.best.Cost))
+		p.raise(min(limit, p.best.Cost))
 	}
 	return nodes
 }

@@ -34,7 +34,6 @@ type Result struct {
 type solver struct {
 	*graph.Shop
 	run     search.Run
-	seed    uint64
 	walkers []*walker
 	pace    pace
 
@@ -50,7 +49,7 @@ func Solve(ctx context.Context, p *shop.Problem, options Options) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
-	s := &solver{Shop: prepared, run: run, seed: options.Search.Seed, pace: newPace(prepared, options.Exact)}
+	s := &solver{Shop: prepared, run: run, pace: newPace(prepared, options.Exact)}
 	s.run.Default(s.pace.defaultIterations())
 	var given []graph.Solution
 	if options.Start != nil {
@@ -103,7 +102,13 @@ func (s *solver) dispatch(rules []dispatch.Rule, given []graph.Solution) []graph
 		}
 	}
 	s.run.Start(float64(s.best.Cost * s.Unit))
+	s.raise(s.bound)
 	return starts
+}
+
+func (s *solver) raise(bound int64) {
+	s.bound = max(s.bound, bound)
+	s.run.Raise(float64(s.bound * s.Unit))
 }
 
 func (s *solver) done() bool { return s.best.Cost <= s.bound || s.run.Stopped() }

@@ -44,7 +44,7 @@ func (s *solver) newSlicer() *slicer {
 	for n := 4; n <= mostSlices && s.Len()/n >= smallestSlice; n *= 2 {
 		levels++
 	}
-	return &slicer{s, s.best, search.NewRandom(s.seed, math.MaxUint32), slices.Repeat([]int64{math.MaxInt64}, levels)}
+	return &slicer{s, s.best, search.NewRandom(s.run.Seed(), math.MaxUint32), slices.Repeat([]int64{math.MaxInt64}, levels)}
 }
 
 func (s *slicer) improve() {

@@ -75,6 +75,7 @@ func Solve(ctx context.Context, p *shop.Problem, options Options) (Result, error
 		return Result{}, err
 	}
 	bound, f := s.Bound(), newFloor(s, e)
+	e.run.Raise(float64(bound * s.Unit))
 	solution := f.simulate()
 	e.run.Start(float64(solution.Cost * s.Unit))
 	answer := s.Answer(solution, bound)

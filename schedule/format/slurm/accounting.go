@@ -28,6 +28,7 @@ func IsAccounting(top []byte) bool {
 func ReadAccounting(r io.Reader, options swf.Options, zone *time.Location) (*batch.Problem, swf.Notes, error) {
 	p, log := parser{zone: zone, export: SacctCommand}, swf.NewLog(options)
 	runs, users := map[string]int{}, map[string]int64{}
+	var names []string
 	columns := table.Columns{
 		Required: []string{"jobid", "submit", "start", "elapsed", "timelimit"},
 		FreeText: []string{"jobname"}, Remedy: "export the file with: " + SacctCommand,
@@ -41,7 +42,7 @@ func ReadAccounting(r io.Reader, options swf.Options, zone *time.Location) (*bat
 			id = fmt.Sprintf("%s#%d", id, runs[id])
 		}
 		if _, seen := users[user]; !seen {
-			users[user] = int64(len(users))
+			users[user], names = int64(len(users)), append(names, user)
 		}
 		e := swf.Entry{User: users[user], Estimate: p.duration(row.Optional("timelimit"))}
 		cpus := row.Optional("ncpus", "alloccpus", "reqcpus")
@@ -70,5 +71,9 @@ func ReadAccounting(r io.Reader, options swf.Options, zone *time.Location) (*bat
 	if err != nil {
 		return nil, swf.Notes{}, err
 	}
-	return log.Problem()
+	problem, notes, err := log.Problem()
+	if err == nil {
+		problem.UserNames = names
+	}
+	return problem, notes, err
 }

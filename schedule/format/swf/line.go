@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// The columns that a replay uses, counted from 0.
+// The columns that are read or written, counted from 0.
 const (
 	colID        = 0
 	colSubmit    = 1
@@ -20,6 +20,7 @@ const (
 	colMemory    = 9
 	colStatus    = 10
 	colUser      = 11
+	colPartition = 15
 	columns      = 18
 )
 

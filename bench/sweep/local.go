@@ -1,0 +1,97 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/gridsched/gridsched/bench/disk"
+)
+
+// rank orders the runs of one problem.
+type rank struct {
+	Score float64
+	Place int
+}
+
+func (r rank) beats(other *rank) bool {
+	return other == nil || r.Score < other.Score || r.Score == other.Score && r.Place <= other.Place
+}
+
+func (j *job) rank(r *Record) rank { return rank{r.figures[j.Score], j.Place} }
+
+// runner does jobs in this process.
+type runner struct {
+	folder
+	solver Solver
+	ended  func() // may be called from any goroutine
+
+	lock sync.Mutex
+	best map[string]*rank // by problem
+}
+
+// run does so many jobs at once, in order. A job that fails is recorded; only a failure to store one ends the rest.
+func (r *runner) run(ctx context.Context, jobs []job, atOnce int) error {
+	r.best = map[string]*rank{}
+	group, alive := errgroup.WithContext(ctx)
+	group.SetLimit(2 * atOnce) // so that the next run need not wait for the disk
+	cores := make(chan struct{}, atOnce)
+	var solve func(context.Context, []string) (Outcome, error)
+	for i := 0; i < len(jobs) && alive.Err() == nil; i++ {
+		if i == 0 || jobs[i].Input != jobs[i-1].Input {
+			solve = r.solver.Open()
+		}
+		cores <- struct{}{}
+		solve := solve
+		group.Go(func() error {
+			outcome, err := attempt(alive, solve, &jobs[i])
+			if <-cores; alive.Err() != nil { // a run that was cut short is no result
+				return nil
+			}
+			defer r.ended()
+			return r.finish(&jobs[i], outcome, err)
+		})
+	}
+	return group.Wait()
+}
+
+func attempt(ctx context.Context, solve func(context.Context, []string) (Outcome, error), j *job) (outcome Outcome, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("the solver panicked: %v", cause)
+		}
+	}()
+	return solve(ctx, j.Args)
+}
+
+// finish stores the answer if it is the best so far, and only then the record, which thus vouches for it.
+func (r *runner) finish(j *job, outcome Outcome, failure error) error {
+	record := &Record{Run: j.Run, Result: outcome.Result, Notes: outcome.Notes}
+	for _, file := range j.Files {
+		failure = cmp.Or(file.check(), failure)
+	}
+	if failure == nil {
+		failure = record.parse()
+	}
+	if failure != nil {
+		record.Result, record.Error = nil, failure.Error()
+	} else if r.leads(j, j.rank(record)) {
+		if err := disk.Write(r.answerPath(j), outcome.Write); err != nil {
+			return err
+		}
+	}
+	return r.store(j, record)
+}
+
+func (r *runner) leads(j *job, own rank) bool {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	leads := own.beats(j.Rival) && own.beats(r.best[j.Problem])
+	if leads {
+		r.best[j.Problem] = &own
+	}
+	return leads
+}

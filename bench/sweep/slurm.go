@@ -1,0 +1,207 @@
+package sweep
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Slurm is what a campaign asks of a cluster. Empty fields take the cluster's defaults.
+type Slurm struct {
+	Partition, Account string
+	Time, Memory       string // of one task, as sbatch spells them
+	RunsPerTask        int    `toml:"runs_per_task"`
+}
+
+// cluster is a sweep's dealings with Slurm. The jobs of a results folder, and no others, have its name.
+type cluster struct {
+	*Sweep
+	name    string
+	command []string // the arguments that make this program call Task
+}
+
+// RunOnSlurm does what is missing as job arrays, whose tasks run this program with the given arguments and then those
+// for Task. It first waits for any jobs that an earlier call has left. When the context is done, it cancels them all.
+func (s *Sweep) RunOnSlurm(ctx context.Context, taskCommand ...string) error {
+	path, err := filepath.EvalSymlinks(string(s.folder))
+	if err != nil {
+		return err
+	}
+	c := cluster{Sweep: s, name: "gridsched-" + digest([]byte(path)), command: taskCommand}
+	left, err := c.queue(ctx)
+	if err != nil {
+		return err
+	}
+	if len(left) > 0 {
+		s.Note("waiting for the jobs of an earlier sweep, named " + c.name)
+		err = c.wait(ctx)
+	}
+	if err == nil {
+		err = s.complete(ctx, func(jobs []job) error { return c.run(ctx, jobs) })
+	}
+	if err != nil || ctx.Err() != nil {
+		err = errors.Join(err, c.cancel(context.WithoutCancel(ctx)))
+		_, _ = s.refresh() // the folder could be read before
+	}
+	batches, _ := s.list(slurmDir) // there may be none
+	for _, batch := range batches {
+		c.tidy(s.path(slurmDir, batch))
+	}
+	return err
+}
+
+func (c *cluster) run(ctx context.Context, jobs []job) error {
+	size, err := arraySize(ctx)
+	if err != nil {
+		return unlessDone(ctx, err)
+	}
+	batch, err := c.newBatch()
+	if err != nil {
+		return err
+	}
+	tasks := slices.Collect(slices.Chunk(jobs, c.campaign.Slurm.RunsPerTask))
+	c.Note(fmt.Sprintf("submitting %d tasks under the job name %s; their logs go to %s", len(tasks), c.name, batch))
+	for first := 0; first < len(tasks) && ctx.Err() == nil; {
+		array, list := tasks[first:min(first+size, len(tasks))], filepath.Join(batch, fmt.Sprint("from-", first, ".jsonl"))
+		if err := writeTasks(list, array); err != nil {
+			return err
+		}
+		refusal := c.submit(context.WithoutCancel(ctx), batch, list, len(array))
+		if refusal == nil {
+			first += len(array)
+			continue
+		}
+		// A limit on submitted jobs is met by waiting for ours, or else by smaller arrays.
+		if !atLimit.MatchString(refusal.Error()) {
+			return unlessDone(ctx, refusal)
+		} else if live, err := c.queue(ctx); err != nil {
+			return unlessDone(ctx, err)
+		} else if len(live) > 0 {
+			if err := c.wait(ctx); err != nil {
+				return err
+			}
+		} else if size = len(array) / 2; size == 0 {
+			return refusal
+		}
+	}
+	return c.wait(ctx)
+}
+
+var (
+	atLimit = regexp.MustCompile(`MaxSubmit|job submit limit|temporarily una`)
+	// hopeless are the reasons for which a job waits for ever.
+	hopeless = regexp.MustCompile(`^(Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(Account|QOS)|.*PerJob(Limit)?|launch.failed.*)$`)
+)
+
+func unlessDone(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (c *cluster) submit(ctx context.Context, batch, list string, tasks int) error {
+	args := []string{
+		"--parsable", "--job-name=" + c.name, fmt.Sprint("--array=0-", tasks-1), "--nodes=1", "--ntasks=1",
+		fmt.Sprint("--cpus-per-task=", c.campaign.Workers), "--chdir=" + batch, "--output=%A_%a.log",
+	}
+	o := c.campaign.Slurm
+	for _, option := range [][2]string{{"--partition=", o.Partition}, {"--account=", o.Account}, {"--time=", o.Time}, {"--mem=", o.Memory}} {
+		if option[1] != "" {
+			args = append(args, option[0]+option[1])
+		}
+	}
+	_, err := call(ctx, "sbatch", slices.Concat(args, []string{filepath.Join(batch, scriptFile), filepath.Join(batch, programFile)}, c.command, []string{string(c.folder), list})...)
+	return err
+}
+
+// queue returns the reason of each of our jobs that has not ended, by its id.
+func (c *cluster) queue(ctx context.Context) (map[string]string, error) {
+	text, err := call(ctx, "squeue", "--all", "--noheader", fmt.Sprint("--user=", os.Getuid()), "--name="+c.name, "--format=%F %r")
+	reasons := map[string]string{}
+	for line := range strings.Lines(text) {
+		if id, reason, _ := strings.Cut(strings.TrimSpace(line), " "); !hopeless.MatchString(reasons[id]) {
+			reasons[id] = reason
+		}
+	}
+	return reasons, err
+}
+
+// wait returns once none of our jobs is left, or the context is done. It asks less often as time goes on.
+func (c *cluster) wait(ctx context.Context) error {
+	const patience = 5 * time.Minute // with a controller that does not answer
+	for began, answered := time.Now(), time.Now(); ; {
+		reasons, err := c.queue(ctx)
+		if err == nil {
+			answered = time.Now()
+		} else if time.Since(answered) > patience {
+			return err
+		}
+		fresh, _ := c.refresh() // a failure shows as missing runs
+		if c.Progress(fresh); fresh > 0 {
+			c.prune()
+		}
+		for id, reason := range reasons {
+			if hopeless.MatchString(reason) {
+				return fmt.Errorf("the Slurm job %s can never start (%s); change the partition, account, time, memory or workers", id, reason)
+			}
+		}
+		if err == nil && len(reasons) == 0 {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(min(max(time.Since(began)/20, time.Second/2), 30*time.Second)):
+		}
+	}
+}
+
+func (c *cluster) cancel(ctx context.Context) error {
+	reasons, err := c.queue(ctx)
+	if len(reasons) > 0 {
+		_, err = call(ctx, "scancel", slices.Sorted(maps.Keys(reasons))...)
+	}
+	if err != nil {
+		return fmt.Errorf("jobs may be left; cancel them with scancel --name=%s: %w", c.name, err)
+	}
+	return nil
+}
+
+// arraySize is the most tasks that an array may have.
+func arraySize(ctx context.Context) (int, error) {
+	config, err := call(ctx, "scontrol", "show", "config")
+	size := 10_000 // keeps the lists that tasks read short
+	for _, match := range regexp.MustCompile(`(?i)(?:MaxArraySize|max_array_tasks)\s*=\s*(\d{1,9})`).FindAllStringSubmatch(config, -1) {
+		limit, _ := strconv.Atoi(match[1]) // the pattern has checked it
+		size = min(size, limit)
+	}
+	if size == 0 {
+		err = errors.New("this Slurm allows no job arrays; run the campaign inside one job, without --on slurm")
+	}
+	return size, err
+}
+
+// call runs one of Slurm's programs, with no shell, and without the variables that would change what we ask of it.
+func call(ctx context.Context, program string, args ...string) (string, error) {
+	command := exec.CommandContext(ctx, program, args...)
+	command.Env = slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|CLUSTERS)=|SLURM_CLUSTERS=)`).MatchString)
+	text, err := command.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("%s failed: %s", program, cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.Error()))
+	} else if errors.Is(err, exec.ErrNotFound) {
+		err = fmt.Errorf("%s was not found; run on a machine that can submit to Slurm, or leave out --on slurm", program)
+	}
+	return string(text), err
+}

@@ -1,0 +1,78 @@
+// Package seats says which of a pool's identical units, such as processors, each holder has. Schedules only count
+// units; Gantt charts need their numbers.
+package seats
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+)
+
+// Hold is the use of so many units of a pool from Start until End.
+type Hold struct {
+	Pool              int32
+	Start, End, Units int64
+}
+
+// Range is the units From one To before another, counted from 0 in each pool.
+type Range struct{ From, To int64 }
+
+// Assign gives each hold the lowest units that are free at its start, so no pool uses more than it does at its peak.
+// A hold of no duration gets none.
+func Assign(holds []Hold) [][]Range {
+	type event struct {
+		time int64
+		hold int
+	}
+	starts, ends, pools := make([]event, 0, len(holds)), make([]event, 0, len(holds)), 0
+	for i, h := range holds {
+		if h.Start < h.End {
+			starts, ends, pools = append(starts, event{h.Start, i}), append(ends, event{h.End, i}), max(pools, int(h.Pool)+1)
+		}
+	}
+	byTime := func(a, b event) int { return cmp.Or(cmp.Compare(a.time, b.time), a.hold-b.hold) }
+	slices.SortFunc(starts, byTime)
+	slices.SortFunc(ends, byTime)
+	given, free := make([][]Range, len(holds)), make([]vacancies, pools)
+	for _, start := range starts {
+		for ; ends[0].time <= start.time; ends = ends[1:] {
+			for _, r := range given[ends[0].hold] {
+				free[holds[ends[0].hold].Pool].release(r)
+			}
+		}
+		given[start.hold] = free[holds[start.hold].Pool].take(holds[start.hold].Units)
+	}
+	return given
+}
+
+// vacancies are the free ranges of a pool, from the highest, which has no end. Nil is a pool that is all free.
+type vacancies []Range
+
+func (v *vacancies) take(units int64) (taken []Range) {
+	if *v == nil {
+		*v = vacancies{{0, math.MaxInt64}}
+	}
+	for units > 0 {
+		lowest := &(*v)[len(*v)-1]
+		n := min(units, lowest.To-lowest.From)
+		taken, units = append(taken, Range{lowest.From, lowest.From + n}), units-n
+		if lowest.From += n; lowest.From == lowest.To {
+			*v = (*v)[:len(*v)-1]
+		}
+	}
+	return taken
+}
+
+func (v *vacancies) release(r Range) {
+	free := *v
+	from := sort.Search(len(free), func(i int) bool { return free[i].From < r.From })
+	to := from
+	if to < len(free) && free[to].To == r.From {
+		r.From, to = free[to].From, to+1
+	}
+	if free[from-1].From == r.To {
+		r.To, from = free[from-1].To, from-1
+	}
+	*v = slices.Replace(free, from, to, r)
+}

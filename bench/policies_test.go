@@ -30,11 +30,7 @@ func generate(t testing.TB, jobs int, procs int32, load float64, seed uint64) *b
 }
 
 func simulate(ctx context.Context, p *batch.Problem, name string, options planner.Options) (*batch.Schedule, error) {
-	settings := policy.Options{Planner: options}
-	if p.Placement != nil {
-		settings.Nodes = p.Placement.Nodes
-	}
-	rule, err := policy.New(ctx, name, p.Clusters, settings)
+	rule, err := sim.NewPolicy(ctx, p, name, policy.Options{Planner: options})
 	if err != nil {
 		return nil, err
 	}
@@ -62,12 +58,6 @@ func startsOf(s *batch.Schedule) []int64 {
 	return starts
 }
 
-func references() map[string]func(*batch.Problem) []int64 {
-	return map[string]func(*batch.Problem) []int64{
-		"fcfs": reference.FCFS, "easy": reference.EASY, "sjf": reference.SJF, "sjbf": reference.SJBF, "conservative": reference.Conservative,
-	}
-}
-
 // tied makes a small problem in which submissions, ends and estimates often coincide.
 func tied(seed uint64) *batch.Problem {
 	random := rand.New(rand.NewPCG(seed, 1))
@@ -84,26 +74,9 @@ func tied(seed uint64) *batch.Problem {
 	return p
 }
 
-// onGrid moves a problem to clusters of different sizes and speeds.
-func onGrid(p *batch.Problem) *batch.Problem {
-	procs := p.Clusters[0].Procs
-	return &batch.Problem{Jobs: p.Jobs, Clusters: batch.Clusters{
-		{Name: "small", Procs: (procs + 3) / 4, Speed: 1.7}, {Name: "large", Procs: procs, Speed: 0.6}, {Name: "half", Procs: (procs + 1) / 2, Speed: 1},
-	}}
-}
-
 // hard has a steady load, an overload that makes plans deep, and a machine that runs hundreds of jobs at once.
 func hard(t *testing.T) []*batch.Problem {
-	return []*batch.Problem{generate(t, 1500, 64, 0.9, 1), generate(t, 1200, 128, 30, 2), narrowed(generate(t, 2500, 4096, 40, 3), 8, 2000)}
-}
-
-// narrowed caps the jobs' widths and resizes the machine.
-func narrowed(p *batch.Problem, widest, procs int32) *batch.Problem {
-	for i, width := range p.Jobs.Procs {
-		p.Jobs.Procs[i] = min(width, widest)
-	}
-	p.Clusters = batch.SingleCluster(procs)
-	return p
+	return []*batch.Problem{generate(t, 1500, 64, 0.9, 1), generate(t, 1200, 128, 30, 2), workload.Narrowed(generate(t, 2500, 4096, 40, 3), 8, 2000)}
 }
 
 func TestQueuePoliciesEqualTheirReferences(t *testing.T) {
@@ -111,7 +84,7 @@ func TestQueuePoliciesEqualTheirReferences(t *testing.T) {
 	for seed := range uint64(300) {
 		problems = append(problems, tied(seed))
 	}
-	for name, plain := range references() {
+	for name, plain := range reference.Policies() {
 		for i, p := range problems {
 			if name != "conservative" && !slices.Equal(startsOf(replay(t, p, name, planner.Options{})), plain(p)) {
 				t.Errorf("%s differs from its reference on problem %d", name, i)
@@ -140,7 +113,7 @@ func TestEveryPolicyIsValidOnEveryMachine(t *testing.T) {
 		options := planner.DefaultOptions()
 		options.Grace = []int64{options.Grace, 0, 5}[i%3]
 		for _, name := range policy.Names() {
-			for _, p := range []*batch.Problem{p, onGrid(p)} {
+			for _, p := range []*batch.Problem{p, workload.OnGrid(p)} {
 				if s := replay(t, p, name, options); (name == "tabu" || name == "conservative") != (s.Promise != nil) || slices.Contains(s.Promise, batch.NoPromise) {
 					t.Errorf("%s has promises missing or to spare on problem %d", name, i)
 				}
@@ -150,7 +123,7 @@ func TestEveryPolicyIsValidOnEveryMachine(t *testing.T) {
 }
 
 func TestARunTimeAffectsNothingBeforeTheJobEnds(t *testing.T) {
-	for _, p := range []*batch.Problem{generate(t, 600, 64, 1.2, 4), onGrid(generate(t, 600, 64, 2, 5)), generate(t, 700, 64, 50, 6)} {
+	for _, p := range []*batch.Problem{generate(t, 600, 64, 1.2, 4), workload.OnGrid(generate(t, 600, 64, 2, 5)), generate(t, 700, 64, 50, 6)} {
 		for _, name := range policy.Names() {
 			before := replay(t, p, name, planner.DefaultOptions())
 			for _, slice := range []int{40, 250} {
@@ -170,7 +143,7 @@ func TestARunTimeAffectsNothingBeforeTheJobEnds(t *testing.T) {
 }
 
 func TestTuningNeverChangesTheAnswer(t *testing.T) {
-	for _, p := range []*batch.Problem{generate(t, 1000, 64, 1, 7), onGrid(generate(t, 1000, 64, 40, 8))} {
+	for _, p := range []*batch.Problem{generate(t, 1000, 64, 1, 7), workload.OnGrid(generate(t, 1000, 64, 40, 8))} {
 		for _, name := range policy.Names() {
 			options := planner.DefaultOptions()
 			want := replay(t, p, name, options)
@@ -214,7 +187,7 @@ func TestLongTimesNeverWrap(t *testing.T) {
 		}
 		for _, name := range policy.Names() {
 			s := replay(t, p, name, planner.DefaultOptions())
-			if plain := references()[name]; plain != nil && name != "conservative" && !slices.Equal(startsOf(s), plain(p)) {
+			if plain := reference.Policies()[name]; plain != nil && name != "conservative" && !slices.Equal(startsOf(s), plain(p)) {
 				t.Errorf("%s differs from its reference with seed %d", name, seed)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gridsched/gridsched/bench/sim"
+	"github.com/gridsched/gridsched/bench/workload"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search/policy"
 )
@@ -127,7 +128,7 @@ func TestEveryQueuePolicyUnderEveryBrokerGivesAValidSchedule(t *testing.T) {
 	for seed := range uint64(40) {
 		p := tied(seed)
 		if seed%2 == 1 {
-			p = onGrid(generate(t, 400, 256, 1.5, seed))
+			p = workload.OnGrid(generate(t, 400, 256, 1.5, seed))
 		} else if seed%4 == 2 {
 			p.Clusters = append(p.Clusters, batch.Cluster{Name: "other", Procs: 3, Speed: 1.7})
 		}

@@ -130,25 +130,13 @@ func TestTheWinnerOfARoundIsThatOfBruteForce(t *testing.T) {
 
 // Ten contenders are the fewest that have the longest suffix.
 func TestALargeRoundMatchesBruteForce(t *testing.T) {
-	contenders := busyRound(10)
+	contenders := workload.BusyRound(10)
 	want := reference.BestOrder(contenders, trp.Product)
 	for _, unpruned := range []bool{false, true} {
 		if got, _, err := trp.Best(t.Context(), contenders, trp.Options{Unpruned: unpruned}); err != nil || !slices.Equal(got, want) {
 			t.Errorf("got %v and %v, want %v", got, err, want)
 		}
 	}
-}
-
-// busyRound has contenders that wait and go on to a few shared resources, and some that are still on their way.
-func busyRound(n int) []trp.Contender {
-	random, contenders := search.NewRandom(1, 0), make([]trp.Contender, n)
-	for i := range contenders {
-		time := func() int64 { return 1 + int64(random.Below(99)) }
-		if contenders[i] = (trp.Contender{Ready: time(), Hold: time()}); i%4 != 0 {
-			contenders[i] = trp.Contender{Hold: time(), After: time(), Second: int32(i % 5), SecondFree: int64(i % 5 * 20)}
-		}
-	}
-	return contenders
 }
 
 // The shapes reach the tree, the population, the slices and the weighted search.

@@ -1,40 +1,21 @@
 package bench
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"github.com/gridsched/gridsched/asm"
 	"github.com/gridsched/gridsched/bench/queuesim"
+	"github.com/gridsched/gridsched/bench/workload"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/mmc"
 	"github.com/gridsched/gridsched/schedule/format/sitefile"
 	"github.com/gridsched/gridsched/schedule/format/table"
 	"github.com/gridsched/gridsched/schedule/sites"
-	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/router"
 )
-
-// randomSites returns sites of up to the given servers, a third of them with background load, and their spare capacity.
-func randomSites(t rapid.TB, n int, mostServers float64, seed uint64) (p *sites.Problem, spare float64) {
-	random, p := search.NewRandom(seed, 0), &sites.Problem{}
-	for i := range n {
-		s := sites.Site{Name: strconv.Itoa(i), Servers: int(math.Pow(mostServers+1, random.Uniform())), ServiceRate: 0.5 + 3*random.Uniform(), Delay: random.Uniform()}
-		if i%3 == 2 {
-			s.Background = 0.9 * random.Uniform() * float64(s.Servers) * s.ServiceRate
-		}
-		if err := p.Add(s); err != nil {
-			t.Fatal(err)
-		}
-		spare += p.Capacity(i) - s.Background
-	}
-	return p, spare
-}
 
 // totalTime is the sum of rate × time over the sites, one queue at a time.
 func totalTime(p *sites.Problem, own, others []float64) (total float64) {
@@ -65,7 +46,7 @@ func checkNoShiftGains(t rapid.TB, p *sites.Problem, own, others []float64, tole
 }
 
 func drawSites(t *rapid.T, loads ...float64) (*sites.Problem, float64) {
-	p, spare := randomSites(t, rapid.IntRange(1, 7).Draw(t, "sites"), rapid.SampledFrom([]float64{1, 30, 500, 1e6}).Draw(t, "servers"), rapid.Uint64().Draw(t, "seed"))
+	p, spare := workload.Sites(rapid.IntRange(1, 7).Draw(t, "sites"), rapid.SampledFrom([]float64{1, 30, 500, 1e6}).Draw(t, "servers"), rapid.Uint64().Draw(t, "seed"))
 	return p, spare * rapid.SampledFrom(loads).Draw(t, "load")
 }
 
@@ -100,7 +81,7 @@ func TestNoSchedulerGainsByLeavingTheEquilibrium(t *testing.T) {
 }
 
 func TestASplitDoesNotDependOnTheMachineAndSolvingAgainAllocatesNothing(t *testing.T) {
-	p, spare := randomSites(t, 5000, 100, 1)
+	p, spare := workload.Sites(5000, 100, 1)
 	want := must(router.Solve(t.Context(), p, 0.8*spare, tunings()[0]))(t)
 	for _, tuning := range tunings() {
 		r, err := router.New(p, tuning)
@@ -122,7 +103,7 @@ func TestASplitDoesNotDependOnTheMachineAndSolvingAgainAllocatesNothing(t *testi
 func TestSimulatedIntervalsHoldTheMeanAsOftenAsTheySay(t *testing.T) {
 	held := 0
 	for seed := range uint64(60) {
-		p, spare := randomSites(t, 1+int(seed%4), 20, seed)
+		p, spare := workload.Sites(1+int(seed%4), 20, seed)
 		rate := spare * []float64{0, 0.2, 0.4, 0.6}[seed%7%4]
 		split := must(router.Solve(t.Context(), p, rate, cpu.Tuning{}))(t)
 		options := queuesim.Options{Confidence: 0.9, Search: iterations(300_000)}
@@ -173,48 +154,5 @@ func TestRoutesMatchSixtyDigits(t *testing.T) {
 		return sites.Check(p, row.Float("rate"), split.Rate)
 	}); err != nil {
 		t.Fatal(err)
-	}
-}
-
-// BenchmarkErlang times one queue at 90% load, and a batch of queues of up to 64 servers.
-func BenchmarkErlang(b *testing.B) {
-	for _, servers := range []int{10, 64, 1000, 1_000_000} {
-		b.Run(fmt.Sprint("servers=", servers), func(b *testing.B) {
-			for q := (mmc.Queue{Servers: servers, ArrivalRate: 0.9 * float64(servers), ServiceRate: 1}); b.Loop(); {
-				if _, err := q.Solve(); err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
-	queues := make([]mmc.Queue, 1024)
-	for i := range queues {
-		queues[i] = mmc.Queue{Servers: 1 + i*37%64, ArrivalRate: 0.9 * float64(1+i*37%64), ServiceRate: 1}
-	}
-	for _, mode := range []asm.Mode{asm.Plain, asm.Fastest} {
-		b.Run(fmt.Sprint("batch/", mode), func(b *testing.B) {
-			for batch := (mmc.Batch{SIMD: mode}); b.Loop(); {
-				batch.ErlangB(queues)
-			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(queues)), "ns/queue")
-		})
-	}
-}
-
-func benchmarkRoute(b *testing.B, p *sites.Problem, rate float64, tuning cpu.Tuning) {
-	for b.Loop() {
-		must(router.Solve(b.Context(), p, rate, tuning))(b)
-	}
-	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*p.Len()), "ns/site")
-}
-
-// BenchmarkRoute includes making the router.
-func BenchmarkRoute(b *testing.B) {
-	b.Run("s100_heavy", func(b *testing.B) { benchmarkRoute(b, readSites(b, "s100_heavy"), 6604.996, cpu.Tuning{}) })
-	for _, n := range []int{1000, 10_000, 100_000} {
-		p, spare := randomSites(b, n, 64, 1)
-		for _, tuning := range []cpu.Tuning{{Workers: 1, SIMD: asm.Plain}, {Workers: 1}, {Workers: 2}} {
-			b.Run(fmt.Sprint(n, "/", tuning.SIMD, "/workers=", tuning.Workers), func(b *testing.B) { benchmarkRoute(b, p, 0.8*spare, tuning) })
-		}
 	}
 }

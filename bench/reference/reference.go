@@ -157,3 +157,8 @@ func book(steps []step, procs int32, duration int64) ([]step, int64) {
 	}
 	return steps, steps[first].from
 }
+
+// Policies has each plain policy by name.
+func Policies() map[string]func(*batch.Problem) []int64 {
+	return map[string]func(*batch.Problem) []int64{"fcfs": FCFS, "easy": EASY, "sjf": SJF, "sjbf": SJBF, "conservative": Conservative}
+}

@@ -131,7 +131,7 @@ type series struct {
 // barChart has a row of bars for each name, and a bar in it for each series.
 func barChart(xLabel string, names []string, all ...series) *chart {
 	c := newChart(xLabel, "")
-	thickness := vg.Length(max(2.5, 8/float64(len(all))))
+	thickness := vg.Length(max(2.5, 8/float64(len(all)), min(16, 150/float64(len(all)*len(names)))))
 	for i, s := range all {
 		bars, err := plotter.NewBarChart(plotter.Values(reversed(s.values)), thickness)
 		if c.err = errors.Join(c.err, err); err == nil {
@@ -173,6 +173,9 @@ func (c *chart) svg() ([]byte, error) {
 			axis.Max = axis.Min + max(1, 1e6*span)
 		}
 	}
+	if y := &c.plot.Y; y.Tick.Length > 0 { // room above the highest value, where the axis is not a list of rows
+		y.Max += (y.Max - y.Min) / 30
+	}
 	style, places, at := lettering(fontSize), make([]vg.Point, len(c.keys)), vg.Point{X: margin}
 	for i, k := range c.keys {
 		length := swatch + 3*margin + style.Width(k.name)
@@ -185,7 +188,7 @@ func (c *chart) svg() ([]byte, error) {
 	all := draw.New(canvas)
 	all.SetColor(color.White)
 	all.Fill(all.Path())
-	c.plot.Draw(draw.Crop(all, 0, -margin, 0, -at.Y-margin))
+	c.plot.Draw(draw.Crop(all, margin/2, -margin, 0, -at.Y-margin))
 	for i, k := range c.keys {
 		x, y := places[i].X, all.Max.Y-places[i].Y+keyHeight/2
 		all.StrokeLine2(k.style, x, y, x+swatch, y)

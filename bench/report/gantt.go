@@ -37,7 +37,7 @@ func pathStyle() draw.LineStyle { return draw.LineStyle{Color: color.Black, Widt
 // jobColour is light enough for a label. Hues a golden angle apart stay distinct for as long as any can.
 func jobColour(job int) color.NRGBA {
 	_, hue := math.Modf(0.58 + float64(job)*(math.Phi-1))
-	return color.NRGBAModel.Convert(palette.HSVA{H: hue, S: 0.3 + 0.12*float64(job%3), V: 0.96 - 0.08*float64(job%2), A: 1}).(color.NRGBA)
+	return color.NRGBAModel.Convert(palette.HSVA{H: hue, S: 0.24 + 0.09*float64(job%3), V: 0.95 - 0.07*float64(job%2), A: 1}).(color.NRGBA)
 }
 
 // figures draws every hold if there are few. Otherwise it draws how busy the lanes are, and a part of the holds.

@@ -54,7 +54,7 @@ func (r *replay) distribution() Figure {
 		}
 		c.line(r.runs[i].Policy, ink(i), points)
 	}
-	c.plot.X.Tick.Marker, c.plot.Y.Min = durationTicks(), 0
+	c.plot.X.Tick.Marker, c.plot.Y.Min, c.plot.Y.Max = durationTicks(), 0, 100
 	return Figure{"Distribution of waits", "Lower is better. Jobs that start at once are the gap to 100%.", c}
 }
 
@@ -220,7 +220,7 @@ func (r *replay) byDay() Figure {
 }
 
 func (r *replay) overTime() []Figure {
-	const spans = 200
+	const spans = 120
 	span := float64(r.length) / spans
 	unit, name := timeUnit(span)
 	means := fmt.Sprintf("Means over %.3g %s.", span/unit, name)

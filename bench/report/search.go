@@ -20,12 +20,16 @@ func Search(objective string, h *search.History, took time.Duration) Figure {
 		var points plotter.XYs
 		for at, point := range course {
 			if at == 0 || at == len(course)-1 || (course[at+1].Elapsed-point.Elapsed)*mostPoints > took || at%(1+len(course)/mostPoints) == 0 {
-				points = append(points, plotter.XY{X: float64(point.Elapsed) / float64(unit), Y: point.Value})
+				x := float64(point.Elapsed) / float64(unit)
+				if n := len(points); n > 0 { // the plotter's own steps go astray where they are clipped
+					points = append(points, plotter.XY{X: x, Y: points[n-1].Y})
+				}
+				points = append(points, plotter.XY{X: x, Y: point.Value})
 			}
 		}
 		if n := len(points); n > 0 {
 			points = append(points, plotter.XY{X: max(points[n-1].X, float64(took)/float64(unit)), Y: points[n-1].Y})
-			c.line([]string{"best answer", "lower bound"}[i], ink(i), points).StepStyle = plotter.PostStep
+			c.line([]string{"best answer", "lower bound"}[i], ink(i), points)
 			c.dots(ink(i), points[n:])
 		}
 	}
@@ -34,9 +38,10 @@ func Search(objective string, h *search.History, took time.Duration) Figure {
 		caption = "This search has no lower bound."
 	} else if len(h.Costs) > 0 { // rough first values would flatten the rest
 		best, bound := h.Costs[len(h.Costs)-1].Value, h.Bounds[len(h.Bounds)-1].Value
-		if reach := max(20*(best-bound), best/10); reach > 0 {
-			c.plot.Y.Min, c.plot.Y.Max = max(c.plot.Y.Min, bound-reach/4), min(c.plot.Y.Max, best+reach)
+		if reach := max(20*(best-bound), best/6); reach > 0 {
+			c.plot.Y.Min, c.plot.Y.Max = max(c.plot.Y.Min, bound-reach), min(c.plot.Y.Max, best+reach)
 		}
 	}
+	c.plot.Y.Min = max(0, c.plot.Y.Min-max((c.plot.Y.Max-c.plot.Y.Min)/20, c.plot.Y.Min/1e6))
 	return Figure{"Search over time", caption, c}
 }

@@ -45,6 +45,14 @@ func Replay(ctx context.Context, p *batch.Problem, rule policy.Policy, progress 
 	return g.result(), nil
 }
 
+// NewPolicy returns a built-in policy for a problem. It fills in the options' Jobs and Nodes.
+func NewPolicy(ctx context.Context, p *batch.Problem, name string, options policy.Options) (policy.Policy, error) {
+	if options.Jobs = p.Jobs.Len(); p.Placement != nil {
+		options.Nodes = p.Placement.Nodes
+	}
+	return policy.New(ctx, name, p.Clusters, options)
+}
+
 // run goes through some instants. At each it applies the ends, then the submissions, and then makes one pass.
 func (g *grid) run(rule policy.Policy, instants int) error {
 	submits := g.jobs.Submit

@@ -43,13 +43,20 @@ func choose(value string, choices []string) (string, error) {
 // between adds a flag that takes a whole number within bounds.
 func between(flags *pflag.FlagSet, name, usage string, least, most int64, set func(int64)) {
 	flags.Func(name, usage, func(text string) error {
-		value, err := strconv.ParseInt(text, 10, 64)
-		if err != nil || value < least || value > most {
-			return fmt.Errorf("give a whole number from %d to %d", least, most)
+		value, err := parseBetween(text, least, most)
+		if err == nil {
+			set(value)
 		}
-		set(value)
-		return nil
+		return err
 	})
+}
+
+func parseBetween(text string, least, most int64) (int64, error) {
+	value, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
+	if err != nil || value < least || value > most {
+		return 0, fmt.Errorf("give a whole number from %d to %d", least, most)
+	}
+	return value, nil
 }
 
 func parseAmount(text string) (float64, error) {
@@ -63,21 +70,32 @@ func parseAmount(text string) (float64, error) {
 type tuningFlags struct{ cpu.Tuning }
 
 func (t *tuningFlags) register(flags *pflag.FlagSet) {
-	const maxWorkers = 1 << 16
 	between(flags, "workers", "use `N` cores (default: all usable)", 1, maxWorkers, func(n int64) { t.Workers = int(n) })
-	oneOf(flags, "simd", "`on|off`; off runs the plain Go twins, with the same results", []string{"on", "auto", "off"}, func(choice string) {
-		if t.SIMD = asm.Fastest; choice == "off" {
-			t.SIMD = asm.Plain
-		}
+	flags.Func("simd", "`on|off`; off runs the plain Go twins, with the same results", func(text string) (err error) {
+		t.SIMD, err = parseSIMD(text)
+		return err
 	})
-	flags.Func("l2", "tile for a cache of this `SIZE`, such as 512KiB (default: as detected)", func(text string) error {
-		size, err := units.RAMInBytes(text)
-		if err != nil || size < 1 || size > units.GiB {
-			return errors.New("give a size up to 1GiB, such as 512KiB")
-		}
-		t.L2 = int(size)
-		return nil
+	flags.Func("l2", "tile for a cache of this `SIZE`, such as 512KiB (default: as detected)", func(text string) (err error) {
+		t.L2, err = parseCache(text)
+		return err
 	})
+}
+
+const maxWorkers = 1 << 16
+
+func parseSIMD(text string) (asm.Mode, error) {
+	if choice, err := choose(text, []string{"on", "auto", "off"}); choice != "off" {
+		return asm.Fastest, err
+	}
+	return asm.Plain, nil
+}
+
+func parseCache(text string) (int, error) {
+	size, err := units.RAMInBytes(strings.TrimSpace(text))
+	if err != nil || size < 1 || size > units.GiB {
+		return 0, errors.New("give a size up to 1GiB, such as 512KiB")
+	}
+	return int(size), nil
 }
 
 // searchFlags are those of every command that searches.

@@ -11,6 +11,7 @@ import (
 	"github.com/gridsched/gridsched/bench/disk"
 	"github.com/gridsched/gridsched/bench/report"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/schedule/format/shopfile"
 	"github.com/gridsched/gridsched/schedule/format/swf"
 	"github.com/gridsched/gridsched/schedule/format/taskfile"
 )
@@ -59,7 +60,7 @@ func (a *app) generator(command *cobra.Command, seed *uint64, validate func() er
 func (a *app) generateCommand() *cobra.Command {
 	options := workload.DefaultOptions()
 	command := &cobra.Command{
-		Use: "generate", Short: "Write a realistic workload as an SWF trace, or a matrix for map",
+		Use: "generate", Short: "Write a realistic workload as an SWF trace, or a matrix or a shop",
 		Example: "  gridsched generate --jobs 50000 --procs 1024 --load 0.85 --out trace.swf",
 	}
 	flags := command.Flags()
@@ -67,7 +68,7 @@ func (a *app) generateCommand() *cobra.Command {
 	flags.IntVar(&options.Users, "users", options.Users, "number of users")
 	flags.Int32Var(&options.Procs, "procs", options.Procs, "processors of the machine")
 	flags.Float64Var(&options.Load, "load", options.Load, "the jobs' share of the machine's time")
-	command.AddCommand(a.matrixCommand())
+	command.AddCommand(a.matrixCommand(), a.jobShopCommand())
 	return a.generator(command, &options.Seed, func() error { return options.Validate() }, func() (generated, error) {
 		problem, err := workload.Generate(options)
 		if err != nil {
@@ -99,6 +100,25 @@ func (a *app) matrixCommand() *cobra.Command {
 		return generated{
 			Tasks: matrix.Tasks, Machines: matrix.Machines, write: func(w io.Writer) error { return taskfile.WriteMatrix(w, problem) },
 			summary: fmt.Sprintf("%d tasks on %d machines", matrix.Tasks, matrix.Machines),
+		}, err
+	})
+}
+
+func (a *app) jobShopCommand() *cobra.Command {
+	var s workload.Shop
+	command := &cobra.Command{
+		Use: "shop", Short: "Write a job shop in the manner of Taillard",
+		Example: "  gridsched generate shop --jobs 30 --machines 20 --out shop.txt",
+	}
+	flags := command.Flags()
+	flags.IntVar(&s.Jobs, "jobs", 15, "number of jobs")
+	flags.IntVar(&s.Machines, "machines", 10, "number of machines, each of which every job visits")
+	flags.Int64Var(&s.Longest, "longest", 99, "durations are uniform from 1 to this")
+	return a.generator(command, &s.Seed, func() error { return s.Validate() }, func() (generated, error) {
+		problem, err := s.Generate()
+		return generated{
+			Jobs: s.Jobs, Machines: s.Machines, write: func(w io.Writer) error { return shopfile.Write(w, problem) },
+			summary: fmt.Sprintf("%d jobs on %d machines", s.Jobs, s.Machines),
 		}, err
 	})
 }

@@ -78,7 +78,7 @@ func (a *app) root() *cobra.Command {
 	for _, s := range a.solvers() {
 		root.AddCommand(a.solverCommand(s))
 	}
-	root.AddCommand(a.erlangCommand(), a.checkCommand(), a.generateCommand(), a.infoCommand())
+	root.AddCommand(a.erlangCommand(), a.checkCommand(), a.generateCommand(), a.benchCommand(), a.infoCommand())
 	root.AddCommand(a.sweepCommands()...)
 	return root
 }
@@ -98,7 +98,10 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		if a.running = misuse == nil; !a.running {
 			return misuse
 		}
-		stop, err := a.profile.start()
+		if command.Name() == "bench" { // it has a profile for each case
+			return work(command.Context(), args)
+		}
+		stop, err := a.profile.start("")
 		if err != nil {
 			return err
 		}

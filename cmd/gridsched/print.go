@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/bench/suite"
 	"github.com/gridsched/gridsched/bench/sweep"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/format/snapshot"
@@ -26,7 +27,7 @@ const mostRows, theRest = 20, "--json or --out gives the rest."
 
 // asJSON writes each result on a line.
 func asJSON[Line comparison | *snapshot.Answer | planBrief | shopLine | mapLine | balanceLine | groupLine | routeLine | erlangLine | shareLine |
-	generated | cpu.Info | sweep.Group](lines ...Line) func(io.Writer) error {
+	generated | cpu.Info | sweep.Group | suite.Result](lines ...Line) func(io.Writer) error {
 	return func(w io.Writer) (err error) {
 		for i := 0; i < len(lines) && err == nil; i++ {
 			err = json.NewEncoder(w).Encode(lines[i])

@@ -33,13 +33,13 @@ func (p *profileFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&p.dir, "profile-dir", ".", "the `DIR` for the profile")
 }
 
-// start begins the profile, if one was asked for.
-func (p *profileFlags) start() (stop func(), err error) {
+// start begins the profile, if one was asked for, in a folder below that of the flag.
+func (p *profileFlags) start(below string) (stop func(), err error) {
 	if p.kind.mode == nil {
 		return func() {}, nil
 	}
 	// The profile package exits on any failure, so the file is tried first.
-	path := filepath.Join(p.dir, p.kind.file)
+	path := filepath.Join(p.dir, below, p.kind.file)
 	if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
 		err = os.WriteFile(path, nil, 0o666)
 	}

@@ -199,13 +199,8 @@ func (r *replay) simulate(ctx, searchCtx context.Context, trace *batch.Problem, 
 	if r.writes() {
 		perJob += time.Duration(len(r.policies)) * time.Microsecond
 	}
-	options := policy.Options{
-		Planner: r.planner.options(r.app, time.Duration(trace.Jobs.Len())*perJob), Jobs: trace.Jobs.Len(), Broker: r.broker, Feedback: r.feedback,
-	}
-	if trace.Placement != nil {
-		options.Nodes = trace.Placement.Nodes
-	}
-	rule, err := policy.New(searchCtx, name, trace.Clusters, options)
+	options := r.planner.options(r.app, time.Duration(trace.Jobs.Len())*perJob)
+	rule, err := sim.NewPolicy(searchCtx, trace, name, policy.Options{Planner: options, Broker: r.broker, Feedback: r.feedback})
 	if err != nil {
 		return nil, 0, err
 	}

@@ -82,20 +82,25 @@ func Write(path string, write func(io.Writer) error) error {
 		}
 		return errors.Join(write(device), device.Close())
 	}
+	return Replace(path, func(draft *os.File) error {
+		if exists {
+			_ = draft.Chmod(old.Mode()) // some file systems have no modes
+		}
+		if _, zipped := Extension(path); zipped {
+			zip := gzip.NewWriter(draft)
+			return errors.Join(write(zip), zip.Close(), draft.Sync())
+		}
+		return errors.Join(write(draft), draft.Sync())
+	})
+}
+
+// Replace has write fill a draft, which then takes the file's place. Unless write syncs it, a power cut may leave it cut short.
+func Replace(path string, write func(draft *os.File) error) error {
 	draft, target, err := createDraft(path)
 	if err != nil {
 		return err
 	}
-	if exists {
-		_ = draft.Chmod(old.Mode()) // some file systems have no modes
-	}
-	if _, zipped := Extension(path); zipped {
-		zip := gzip.NewWriter(draft)
-		err = errors.Join(write(zip), zip.Close())
-	} else {
-		err = write(draft)
-	}
-	if err = errors.Join(err, draft.Sync(), draft.Close()); err == nil {
+	if err = errors.Join(write(draft), draft.Close()); err == nil {
 		err = os.Rename(draft.Name(), target)
 	}
 	if err != nil {

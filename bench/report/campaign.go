@@ -48,7 +48,7 @@ func Campaign(s *sweep.Summary) (figures []Figure) {
 	for i, label := range labels {
 		means[i].Mean = stat.Mean(excesses[label], nil)
 	}
-	caption := fmt.Sprintf("The mean over those of the %d problems that each has solved, and whose best mean is above 0.", len(problems))
+	caption := fmt.Sprintf("The mean over %d problems, less any that a method did not solve or whose best is 0.", len(problems))
 	if len(problems) > mostProblems {
 		caption += fmt.Sprintf(" The first %d follow.", mostProblems)
 	}

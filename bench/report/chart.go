@@ -167,7 +167,7 @@ func (c *chart) svg() ([]byte, error) {
 		return nil, c.err
 	}
 	for _, axis := range []*plot.Axis{&c.plot.X, &c.plot.Y} {
-		if axis.Min > axis.Max { // nothing was added
+		if !(axis.Min <= axis.Max) { // nothing was added
 			axis.Min, axis.Max = 0, 1
 		} else if span := math.Abs(axis.Max) * 1e-9; axis.Max-axis.Min <= span {
 			axis.Max = axis.Min + max(1, 1e6*span)

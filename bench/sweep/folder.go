@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gridsched/gridsched/bench/disk"
 )
@@ -110,10 +111,14 @@ func (r *Record) parse() error {
 	err := json.Unmarshal(r.Result, &fields)
 	r.figures = make(map[string]float64, len(fields))
 	for name, field := range fields {
-		if value, truth := map[string]float64{"false": 0, "true": 1}[string(field)]; truth {
-			r.figures[name] = value
-		} else if value, err := strconv.ParseFloat(string(field), 64); err == nil {
-			r.figures[name] = value
+		switch field[0] {
+		case 'f':
+			r.figures[name] = 0
+		case 't':
+			r.figures[name] = 1
+		case '"', '{', '[', 'n':
+		default:
+			r.figures[name], _ = strconv.ParseFloat(string(field), 64) // JSON's numbers are among its own
 		}
 	}
 	return err
@@ -130,6 +135,12 @@ func (f folder) load(j *job) *Record {
 	return r
 }
 
-func (f folder) store(j *job, r *Record) error {
-	return disk.Write(f.recordPath(j), func(w io.Writer) error { return json.NewEncoder(w).Encode(r) })
+// store waits for the disk only where that costs little beside the run. A short run that a power cut damages is done again.
+func (f folder) store(j *job, r *Record, took time.Duration) error {
+	return disk.Replace(f.recordPath(j), func(draft *os.File) error {
+		if err := json.NewEncoder(draft).Encode(r); err != nil || took < time.Second/4 {
+			return err
+		}
+		return draft.Sync()
+	})
 }

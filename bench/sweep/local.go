@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -27,7 +29,7 @@ func (j *job) rank(r *Record) rank { return rank{r.figures[j.Score], j.Place} }
 type runner struct {
 	folder
 	solver Solver
-	ended  func() // may be called from any goroutine
+	stored func(*job, *Record) // may be called from any goroutine
 
 	lock sync.Mutex
 	best map[string]*rank // by problem
@@ -35,6 +37,9 @@ type runner struct {
 
 // run does so many jobs at once, in order. A job that fails is recorded; only a failure to store one ends the rest.
 func (r *runner) run(ctx context.Context, jobs []job, atOnce int) error {
+	// Short runs on a small heap would spend their time collecting it. These pages are never touched.
+	ballast := make([]byte, 16<<20)
+	defer runtime.KeepAlive(ballast)
 	r.best = map[string]*rank{}
 	group, alive := errgroup.WithContext(ctx)
 	group.SetLimit(2 * atOnce) // so that the next run need not wait for the disk
@@ -47,12 +52,12 @@ func (r *runner) run(ctx context.Context, jobs []job, atOnce int) error {
 		cores <- struct{}{}
 		solve := solve
 		group.Go(func() error {
+			began := time.Now()
 			outcome, err := attempt(alive, solve, &jobs[i])
 			if <-cores; alive.Err() != nil { // a run that was cut short is no result
 				return nil
 			}
-			defer r.ended()
-			return r.finish(&jobs[i], outcome, err)
+			return r.finish(&jobs[i], outcome, err, time.Since(began))
 		})
 	}
 	return group.Wait()
@@ -68,7 +73,7 @@ func attempt(ctx context.Context, solve func(context.Context, []string) (Outcome
 }
 
 // finish stores the answer if it is the best so far, and only then the record, which thus vouches for it.
-func (r *runner) finish(j *job, outcome Outcome, failure error) error {
+func (r *runner) finish(j *job, outcome Outcome, failure error, took time.Duration) error {
 	record := &Record{Run: j.Run, Result: outcome.Result, Notes: outcome.Notes}
 	for _, file := range j.Files {
 		failure = cmp.Or(file.check(), failure)
@@ -83,7 +88,11 @@ func (r *runner) finish(j *job, outcome Outcome, failure error) error {
 			return err
 		}
 	}
-	return r.store(j, record)
+	err := r.store(j, record, took)
+	if err == nil {
+		r.stored(j, record)
+	}
+	return err
 }
 
 func (r *runner) leads(j *job, own rank) bool {

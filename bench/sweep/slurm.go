@@ -38,6 +38,9 @@ func (s *Sweep) RunOnSlurm(ctx context.Context, taskCommand ...string) error {
 	if err != nil {
 		return err
 	}
+	if strings.Contains(string(s.folder), `\`) {
+		return errors.New("the path of the results has a backslash, which Slurm drops from those of logs; give --out another folder")
+	}
 	c := cluster{Sweep: s, name: "gridsched-" + digest([]byte(path)), command: taskCommand}
 	left, err := c.queue(ctx)
 	if err != nil {
@@ -48,7 +51,13 @@ func (s *Sweep) RunOnSlurm(ctx context.Context, taskCommand ...string) error {
 		err = c.wait(ctx)
 	}
 	if err == nil {
-		err = s.complete(ctx, func(jobs []job) error { return c.run(ctx, jobs) })
+		err = s.complete(ctx, func(jobs []job) error {
+			err := c.run(ctx, jobs)
+			for i := range jobs { // some may have replaced a record
+				s.records[jobs[i].Place] = s.load(&jobs[i])
+			}
+			return err
+		})
 	}
 	if err != nil || ctx.Err() != nil {
 		err = errors.Join(err, c.cancel(context.WithoutCancel(ctx)))
@@ -114,7 +123,7 @@ func unlessDone(ctx context.Context, err error) error {
 func (c *cluster) submit(ctx context.Context, batch, list string, tasks int) error {
 	args := []string{
 		"--parsable", "--job-name=" + c.name, fmt.Sprint("--array=0-", tasks-1), "--nodes=1", "--ntasks=1",
-		fmt.Sprint("--cpus-per-task=", c.campaign.Workers), "--chdir=" + batch, "--output=%A_%a.log",
+		fmt.Sprint("--cpus-per-task=", c.campaign.Workers), "--chdir=" + batch, "--output=" + strings.ReplaceAll(batch, "%", "%%") + "/%A_%a.log",
 	}
 	o := c.campaign.Slurm
 	for _, option := range [][2]string{{"--partition=", o.Partition}, {"--account=", o.Account}, {"--time=", o.Time}, {"--mem=", o.Memory}} {

@@ -83,6 +83,11 @@ func (s *Sweep) Summarize() (*Summary, error) {
 	for i, sample := range samples {
 		summary.Groups[i].Figures = estimate(sample)
 	}
+	order := map[string]int{}
+	for i, g := range slices.Backward(summary.Groups) {
+		order[g.Problem] = i
+	}
+	slices.SortStableFunc(summary.Groups, func(a, b Group) int { return order[a.Problem] - order[b.Problem] })
 	if label(summary.Groups); summary.Unfinished == 0 {
 		s.removeDrafts()
 	}

@@ -115,26 +115,22 @@ func (s *Sweep) missing() (jobs []job) {
 	return jobs
 }
 
-// complete has an engine do what is missing, once. It judges by the records alone.
+// complete has an engine do what is missing, once. The engine brings the records up to date.
 func (s *Sweep) complete(ctx context.Context, engine func([]job) error) error {
 	for tried := map[int]bool{}; ctx.Err() == nil; {
 		var jobs []job
 		for _, j := range s.missing() {
 			if r := s.records[j.Place]; !tried[j.Place] {
 				if r != nil && !r.succeeded() { // so that a record is news
-					_ = os.Remove(s.recordPath(&j)) // one that stays is still a failure
+					_, s.records[j.Place] = os.Remove(s.recordPath(&j)), nil // one that stays is still a failure
 				}
-				tried[j.Place], s.records[j.Place], jobs = true, nil, append(jobs, j)
+				tried[j.Place], jobs = true, append(jobs, j)
 			}
 		}
 		if len(jobs) == 0 {
 			break
 		}
-		err := engine(jobs)
-		for _, j := range jobs {
-			s.records[j.Place] = s.load(&j)
-		}
-		if err != nil {
+		if err := engine(jobs); err != nil {
 			return err
 		}
 	}
@@ -159,6 +155,9 @@ func (s *Sweep) prune() {
 
 // RunLocally does what is missing on so many cores. When the context is done, it drops the runs in progress.
 func (s *Sweep) RunLocally(ctx context.Context, cores int) error {
-	r := runner{folder: s.folder, solver: s.solver, ended: func() { s.Progress(1) }}
+	r := runner{folder: s.folder, solver: s.solver, stored: func(j *job, record *Record) {
+		s.records[j.Place] = record
+		s.Progress(1)
+	}}
 	return s.complete(ctx, func(jobs []job) error { return r.run(ctx, jobs, max(1, cores/s.campaign.Workers)) })
 }

@@ -67,6 +67,6 @@ func Task(ctx context.Context, solver Solver, args []string) error {
 	if i, err := strconv.Atoi(args[2]); err != nil || i < 0 || i >= len(lines) || json.Unmarshal(lines[i], &jobs) != nil {
 		return fmt.Errorf("%s has no task %s", args[1], args[2])
 	}
-	r := runner{folder: folder(args[0]), solver: solver, ended: func() {}}
+	r := runner{folder: folder(args[0]), solver: solver, stored: func(*job, *Record) {}}
 	return r.run(ctx, jobs, 1)
 }

@@ -1,10 +1,10 @@
 package batch
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
+
+	"github.com/gridsched/gridsched/schedule/radix"
 )
 
 // Check returns the first way in which s fails to answer p, or nil. It shares no logic with the schedulers.
@@ -22,21 +22,20 @@ func Check(p *Problem, s *Schedule) error {
 	if placed := p.Placement != nil; placed && (len(s.Parts) != n || len(s.Killed) != n) || !placed && s.Killed != nil {
 		return errors.New("the schedule and the problem do not both have nodes")
 	}
-	byStart := make([]int32, n)
-	for i := range byStart {
+	for i := range n {
 		if s.Job[i] < 0 || int(s.Job[i]) >= p.Jobs.Len() || s.Cluster[i] < 0 || int(s.Cluster[i]) >= len(p.Clusters) {
 			return fmt.Errorf("slice %d names job %d and cluster %d, which the problem does not have", i, s.Job[i], s.Cluster[i])
 		}
-		byStart[i] = int32(i)
 	}
-	slices.SortFunc(byStart, func(a, b int32) int { return cmp.Compare(s.Start[a], s.Start[b]) })
+	var sorter radix.Sorter
+	byStart := sorter.Order(s.Start)
 	if err := checkJobs(p, s, byStart); err != nil {
 		return err
 	}
 	if p.Placement != nil {
 		return checkPlacement(p, s)
 	}
-	return checkCapacity(p, s, byStart)
+	return checkCapacity(p, s, byStart, sorter.Order(s.End))
 }
 
 func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
@@ -72,21 +71,11 @@ func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
 	return nil
 }
 
-func checkCapacity(p *Problem, s *Schedule, byStart []int32) error {
-	type release struct {
-		time           int64
-		cluster, procs int32
-	}
-	releases := make([]release, len(byStart))
-	for k, i := range byStart {
-		releases[k] = release{s.End[i], s.Cluster[i], p.Jobs.Procs[s.Job[i]]}
-	}
-	slices.SortFunc(releases, func(a, b release) int { return cmp.Compare(a.time, b.time) })
-
+func checkCapacity(p *Problem, s *Schedule, byStart, byEnd []int32) error {
 	used := make([]int32, len(p.Clusters))
 	for _, i := range byStart {
-		for ; releases[0].time <= s.Start[i]; releases = releases[1:] {
-			used[releases[0].cluster] -= releases[0].procs
+		for ; s.End[byEnd[0]] <= s.Start[i]; byEnd = byEnd[1:] {
+			used[s.Cluster[byEnd[0]]] -= p.Jobs.Procs[s.Job[byEnd[0]]]
 		}
 		c := s.Cluster[i]
 		if used[c] += p.Jobs.Procs[s.Job[i]]; used[c] > p.Clusters[c].Procs {

@@ -3,6 +3,8 @@ package batch
 import (
 	"maps"
 	"slices"
+
+	"github.com/gridsched/gridsched/schedule/radix"
 )
 
 // SlowdownBound is the least run time, in seconds, that bounded slowdown divides by.
@@ -63,19 +65,21 @@ func Measure(p *Problem, s *Schedule) Metrics {
 	m.MeanBoundedSlowdown /= float64(n)
 	m.Utilization /= float64(m.Makespan) * float64(p.Clusters.Procs())
 	m.Fairness = fairness(jobs.User, waits)
-	slices.Sort(waits)
-	m.P99Wait, m.MaxWait = waits[int64(n)*99/100], waits[n-1]
+	order := radix.Order(waits)
+	m.P99Wait, m.MaxWait = waits[order[int64(n)*99/100]], waits[order[n-1]]
 	return m
 }
 
 func fairness(users []int32, waits []int64) float64 {
 	type total struct{ wait, jobs float64 }
 	totals := map[int32]*total{}
+	var t *total
 	for job, user := range users {
-		t := totals[user]
-		if t == nil {
-			t = new(total)
-			totals[user] = t
+		if job == 0 || user != users[job-1] {
+			if t = totals[user]; t == nil {
+				t = new(total)
+				totals[user] = t
+			}
 		}
 		t.wait += float64(waits[job])
 		t.jobs++

@@ -3,10 +3,11 @@
 package seats
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/gridsched/gridsched/schedule/radix"
 )
 
 // Hold is the use of so many units of a pool from Start until End.
@@ -21,27 +22,20 @@ type Range struct{ From, To int64 }
 // Assign gives each hold the lowest units that are free at its start, so no pool uses more than it does at its peak.
 // A hold of no duration gets none.
 func Assign(holds []Hold) [][]Range {
-	type event struct {
-		time int64
-		hold int
-	}
-	starts, ends, pools := make([]event, 0, len(holds)), make([]event, 0, len(holds)), 0
+	starts, ends, pools := make([]int64, len(holds)), make([]int64, len(holds)), 0
 	for i, h := range holds {
-		if h.Start < h.End {
-			starts, ends, pools = append(starts, event{h.Start, i}), append(ends, event{h.End, i}), max(pools, int(h.Pool)+1)
-		}
+		starts[i], ends[i], pools = h.Start, h.End, max(pools, int(h.Pool)+1)
 	}
-	byTime := func(a, b event) int { return cmp.Or(cmp.Compare(a.time, b.time), a.hold-b.hold) }
-	slices.SortFunc(starts, byTime)
-	slices.SortFunc(ends, byTime)
-	given, free := make([][]Range, len(holds)), make([]vacancies, pools)
-	for _, start := range starts {
-		for ; ends[0].time <= start.time; ends = ends[1:] {
-			for _, r := range given[ends[0].hold] {
-				free[holds[ends[0].hold].Pool].release(r)
+	given, free, byEnd := make([][]Range, len(holds)), make([]vacancies, pools), radix.Order(ends)
+	for _, i := range radix.Order(starts) {
+		if h := holds[i]; h.Start < h.End {
+			for ; ends[byEnd[0]] <= h.Start; byEnd = byEnd[1:] {
+				for _, r := range given[byEnd[0]] {
+					free[holds[byEnd[0]].Pool].release(r)
+				}
 			}
+			given[i] = free[h.Pool].take(h.Units)
 		}
-		given[start.hold] = free[holds[start.hold].Pool].take(holds[start.hold].Units)
 	}
 	return given
 }

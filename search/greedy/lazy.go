@@ -4,6 +4,7 @@ import (
 	"sort"
 
 	"github.com/gridsched/gridsched/kernel/heap"
+	"github.com/gridsched/gridsched/schedule/radix"
 	"github.com/gridsched/gridsched/schedule/tasks"
 )
 
@@ -11,7 +12,7 @@ import (
 // so a round looks again only at the tasks with the greatest bounds.
 func (m *mapping) maxMin() {
 	if m.Times == nil && m.Memory == nil { // the largest task ends last on every machine
-		for order := new(Sorter).Ascending(m.Size); len(order) > 0; {
+		for order := new(radix.Sorter).OrderFloats(m.Size); len(order) > 0; {
 			equals := sort.Search(len(order), func(i int) bool { return m.Size[order[i]] == m.Size[order[len(order)-1]] })
 			for _, task := range order[equals:] {
 				m.placeEarliest(int(task))

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/kernel/loads"
+	"github.com/gridsched/gridsched/schedule/radix"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/greedy"
@@ -176,4 +177,4 @@ func (s *solver) round(n int, do func(t search.Task) (found, int64)) {
 	}
 }
 
-func ascending(values []float64) []int32 { return new(greedy.Sorter).Ascending(values) }
+func ascending(values []float64) []int32 { return new(radix.Sorter).OrderFloats(values) }

@@ -4,7 +4,7 @@ package asm
 // or at most wide processors wide and short seconds long. It returns len(procs) if there is none.
 func (m Mode) FirstFit(procs, durations []int32, narrow, wide, short int32) int {
 	durations = durations[:len(procs)]
-	if m.vector() {
+	if m.vector() && len(procs) > 0 { // a masked load from a nil slice costs hundreds of cycles
 		return firstFitAVX2(procs, durations, narrow, wide, short)
 	}
 	return firstFitPlain(procs, durations, narrow, wide, short)

@@ -31,7 +31,9 @@ type Graph struct {
 	lo, hi           int32   // the ranks in focus
 	entries          []int32 // the operations in focus whose job predecessor is not
 	firsts           []int32 // for each machine, its index at which the focus begins
-	staleLo, staleHi int32   // ends from rank staleLo on, and tails below rank staleHi, await Refresh
+	visited          []int32 // the machines that have had an operation in focus
+	isVisited        []bool
+	staleLo, staleHi int32 // ends from rank staleLo on, and tails below rank staleHi, await Refresh
 
 	marked  []bool
 	shifted []int32
@@ -46,7 +48,7 @@ func New(s *Shop) *Graph {
 	g := &Graph{
 		Shop: s, before: make(side, nodes), after: make(side, nodes), none: int32(nodes - 1),
 		order: make([]int32, n), rank: make([]int32, nodes), machine: make([]int32, n), index: make([]int32, n),
-		sequences: make([][]int32, s.Machines()), firsts: make([]int32, s.Machines()),
+		sequences: make([][]int32, s.Machines()), firsts: make([]int32, s.Machines()), isVisited: make([]bool, s.Machines()),
 		marked: make([]bool, nodes), ends: make([]int64, s.Jobs()),
 	}
 	for j, release := range s.Release {
@@ -88,14 +90,22 @@ func (g *Graph) Load(s Solution) {
 // through them. It may follow only Load.
 func (g *Graph) Focus(lo, hi int) {
 	g.lo, g.hi, g.staleLo, g.staleHi, g.entries = int32(lo), int32(hi), int32(hi), int32(lo), g.entries[:0]
+	g.visited = g.visited[:0]
+	clear(g.isVisited)
 	for _, op := range g.order[lo:hi] {
-		if !g.inFocus(g.before[op].job) {
+		if g.visit(g.machine[op]); !g.inFocus(g.before[op].job) {
 			g.entries = append(g.entries, op)
 		}
 	}
 	clear(g.firsts)
 	for _, op := range g.order[:lo] {
 		g.firsts[g.machine[op]]++
+	}
+}
+
+func (g *Graph) visit(machine int32) {
+	if !g.isVisited[machine] {
+		g.isVisited[machine], g.visited = true, append(g.visited, machine)
 	}
 }
 
@@ -158,8 +168,8 @@ func (g *Graph) longest(luck uint32) (op int32, length int64) {
 	for _, entry := range g.entries {
 		try(entry)
 	}
-	for m := 0; g.lo > 0 && m < len(g.firsts); m++ {
-		if first := g.at(int32(m), g.firsts[m]); g.inFocus(first) {
+	for i := 0; g.lo > 0 && i < len(g.visited); i++ {
+		if first := g.at(g.visited[i], g.firsts[g.visited[i]]); g.inFocus(first) {
 			try(first)
 		}
 	}

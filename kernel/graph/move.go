@@ -110,6 +110,7 @@ func (g *Graph) resequence(m Move) {
 	g.number(old, from)
 	g.number(m.Machine, m.Index)
 	g.machine[m.Op] = m.Machine
+	g.visit(m.Machine)
 	g.setDuration(m.Op, g.Duration(m.Op, m.Machine))
 }
 

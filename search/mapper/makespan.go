@@ -17,13 +17,19 @@ func (s *solver) lowerMakespan() {
 	if s.tight() || s.run.Interrupted() && s.run.Stopped() {
 		return
 	}
-	s.offer(s.find(s.pricers[0].Pour(m.weights, order, m.lists, m.level, pourPower)))
+	s.offer(s.find(s.pricers[0].Pour(m.weights, order, m.lists, m.level, m.pourPower())))
 	if s.Tasks <= crowded*s.Machines {
 		m.fastest = loads.NewLists(s.Problem, m.lists.Width)
 		s.fill(m.fastest, slices.Repeat([]float64{1}, s.Machines))
 	}
+	// A round of beams over many tasks is long, so plain walks go first, for as long as they halve the gap.
+	const walks, tasks = 2, 16
+	for gap := math.Inf(1); s.Tasks >= manyTasks && s.Machines <= beamMachines && s.cost-s.bound < gap/2 && !s.done(); {
+		gap = s.cost - s.bound
+		m.improve(walks, func(*worker, search.Task) ([]int32, int64) { return m.best, 0 })
+	}
 	for round := 0; !s.done(); round++ {
-		m.improve(round)
+		m.improve(tasks, func(w *worker, t search.Task) ([]int32, int64) { return m.begin(w, t, round) })
 	}
 }
 
@@ -31,8 +37,6 @@ const (
 	// crowded is the number of tasks for each machine below which prices mislead: they favour slow machines, which the
 	// linear programme can give a part of a task.
 	crowded = 8
-	// pourPower is within the range, 0.01 to 0.08, that did best at 100,000 tasks on 1,000 machines.
-	pourPower = 0.03
 	// beamMachines is the most machines for a beam, whose outlook grows as their square.
 	beamMachines = 128
 	// iterationTime is about what an iteration takes, in nanoseconds.
@@ -53,14 +57,21 @@ type worker struct {
 	walker walker
 }
 
+// pourPower is 0.03, within the range that did best at 100 tasks for each machine. With more, the prices alone balance
+// the machines better, and a high power costs percents.
+func (m *makespan) pourPower() float64 {
+	few := min(1, 100*float64(m.Machines)/float64(m.Tasks))
+	return 0.03 * few * few
+}
+
 // fits reports whether a choice could be part of a better assignment.
 func (m *makespan) fits(c loads.Choice) bool {
 	return c.Time < m.cost && (m.Ready == nil || m.Ready[c.Machine]+c.Time < m.cost)
 }
 
-// improve runs one round. Each task makes an assignment, or takes the best, and walks from it.
-func (m *makespan) improve(round int) {
-	const tasks, shortestWalk = 16, 500
+// improve runs one round. Each task walks from the assignment that begin gives it.
+func (m *makespan) improve(tasks int, begin func(*worker, search.Task) ([]int32, int64)) {
+	const shortestWalk = 500
 	n := m.run.Tasks(tasks)
 	m.workers = append(m.workers, make([]*worker, n-len(m.workers))...)
 	m.round(n, func(t search.Task) (found, int64) {
@@ -68,7 +79,7 @@ func (m *makespan) improve(round int) {
 			m.workers[t.Worker] = &worker{}
 		}
 		w := m.workers[t.Worker]
-		from, used := m.begin(w, t, round)
+		from, used := begin(w, t)
 		used += int64(m.Tasks / 40) // for setting up
 		machine, moves := w.walker.walk(m, t.Random, m.find(from), min(t.Limit, max(shortestWalk, int64(m.Tasks/4))))
 		if f := m.find(machine); f.cost < m.cost {
@@ -83,7 +94,7 @@ func (m *makespan) begin(w *worker, t search.Task, round int) ([]int32, int64) {
 	const pours, plainWalks = 6, 2 // tasks that begin so; the short ones go last, so that the workers end together
 	if round == 0 && t.Number < pours {
 		pricer := loads.NewPricer(m.Problem, m.run.Tuning())
-		return pricer.Pour(m.weights, m.order, m.lists, m.level, pourPower*math.Pow(10, t.Random.Uniform()-0.5)), 0
+		return pricer.Pour(m.weights, m.order, m.lists, m.level, m.pourPower()*math.Pow(10, t.Random.Uniform()-0.5)), 0
 	}
 	if m.Machines > beamMachines || t.Number >= len(m.workers)-plainWalks {
 		return m.best, 0

@@ -39,6 +39,7 @@ type solver struct {
 
 	best        []int32
 	cost, bound float64
+	closeEnough float64         // the gap at which the search ends
 	pricers     []*loads.Pricer // of each worker
 }
 
@@ -83,6 +84,10 @@ func newSolver(ctx context.Context, p *tasks.Problem, options *Options) (*solver
 	// A few seconds' work for one core. A small problem gets less.
 	const most, forEachTask = 600_000, 600
 	s.run.Default(min(most, forEachTask*int64(p.Tasks)))
+	// On many tasks the last hundredth of a percent would take nearly all of that, so only a given budget goes after it.
+	if s.closeEnough = 1e-8; options.Search.Budget == (search.Budget{}) && p.Tasks >= manyTasks {
+		s.closeEnough = 1e-4
+	}
 	ready := p.ReadyTimes()
 	s.soonest = make([]float64, p.Tasks)
 	s.eachShard(func(_, _, from, to int) {
@@ -96,6 +101,9 @@ func newSolver(ctx context.Context, p *tasks.Problem, options *Options) (*solver
 	s.bound = slices.Max(s.soonest)
 	return s, nil
 }
+
+// manyTasks is a size from which rounding the prices leaves little to gain.
+const manyTasks = 5000
 
 // shards is how many parts a full pass has. It is fixed, so that sums do not depend on the workers.
 const shards = 32
@@ -160,8 +168,12 @@ func (s *solver) offer(f found) {
 	}
 }
 
-// tight reports whether the cost is as near the bound as rounding lets it be shown.
-func (s *solver) tight() bool { return s.cost*loads.Safety(s.Problem)*(1-1e-8) <= s.bound }
+// isClose reports whether a cost is close enough to the bound: at best, as near as rounding lets it be shown.
+func (s *solver) isClose(cost float64) bool {
+	return cost*loads.Safety(s.Problem)*(1-s.closeEnough) <= s.bound
+}
+
+func (s *solver) tight() bool { return s.isClose(s.cost) }
 
 func (s *solver) done() bool { return s.tight() || s.run.Stopped() }
 

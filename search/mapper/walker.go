@@ -15,6 +15,7 @@ const (
 	leastPenalty              = 0.8      // in the machine's weight
 	penaltyStep, penaltyDecay = 0.1, 0.1
 	aimBelow                  = 0.01 // of the gap
+	tornTasks                 = 2    // 16 was several times slower to close the gap
 	tenure                    = 4
 )
 
@@ -29,6 +30,7 @@ type walker struct {
 	arcs     []arc
 	first    []int32 // task i has the arcs first[i] to first[i+1]-1
 	taken    []int32 // the arc of each task
+	seats    []int32 // of each movable task among those of its machine
 	machines []machine
 	pressed  []int32 // the machines that are overloaded, and perhaps some that no longer are
 	kept     []int32 // the machine of each task in the walk's best assignment
@@ -62,7 +64,7 @@ func (w *walker) walk(m *makespan, random *search.Random, from found, limit int6
 	const movesPerClock = 64
 	w.makespan, w.random = m, random
 	w.load(from)
-	for record := w.aim(); made < limit && record > w.bound && (made%movesPerClock != 0 || !w.run.Interrupted()); made++ {
+	for record := w.aim(); made < limit && !w.isClose(record) && (made%movesPerClock != 0 || !w.run.Interrupted()); made++ {
 		if from := w.overloaded(); from >= 0 {
 			w.relieve(from)
 		} else {
@@ -74,14 +76,18 @@ func (w *walker) walk(m *makespan, random *search.Random, from found, limit int6
 
 func (w *walker) load(from found) {
 	w.arcs, w.first, w.taken, w.moved, w.kept = slices.Grow(w.arcs[:0], len(w.lists.Choices)), w.first[:0], w.taken[:0], w.moved[:0], append(w.kept[:0], from.machine...)
-	w.machines = slices.Grow(w.machines[:0], w.Machines)[:w.Machines]
+	w.machines, w.seats = slices.Grow(w.machines[:0], w.Machines)[:w.Machines], slices.Grow(w.seats[:0], w.Tasks)[:w.Tasks]
 	for m, ready := range w.ReadyTimes() {
 		w.machines[m] = machine{ready: ready, penalty: leastPenalty * w.weights[m], movable: w.machines[m].movable[:0]}
 	}
 	// The excess prices of a better assignment sum to less than the gap, and seldom does one take much of it.
 	dearest := from.cost - w.level
 	if w.fastest == nil {
-		dearest *= min(1, dearestShare*math.Pow(dearestSpan, w.random.Uniform())/float64(w.Machines))
+		scale := math.Pow(dearestSpan, w.random.Uniform())
+		dearest *= min(1, dearestShare*scale/float64(w.Machines))
+		if w.Tasks >= manyTasks { // a move looks at few tasks, so only some dozens on each machine should be torn
+			dearest = min(dearest, tornTasks*scale*w.mean*float64(w.Machines)/float64(w.Tasks))
+		}
 	}
 	for task, on := range from.machine {
 		first := int32(len(w.arcs))
@@ -104,7 +110,7 @@ func (w *walker) load(from found) {
 		}
 		m := &w.machines[on]
 		if m.work, m.tasks = m.work+w.arcs[first].time, m.tasks+1; len(w.arcs) > int(first)+1 {
-			m.movable = append(m.movable, int32(task))
+			w.seats[task], m.movable = int32(len(m.movable)), append(m.movable, int32(task))
 		}
 	}
 	w.first = append(w.first, int32(len(w.arcs)))
@@ -232,7 +238,9 @@ func (w *walker) apply(a int32) {
 	old := w.taken[to.task]
 	from, source, target := &w.arcs[old], &w.machines[w.arcs[old].machine], &w.machines[to.machine]
 	last := len(source.movable) - 1
-	source.movable[slices.Index(source.movable, to.task)] = source.movable[last]
+	seat, neighbour := w.seats[to.task], source.movable[last]
+	source.movable[seat], w.seats[neighbour] = neighbour, seat
+	w.seats[to.task] = int32(len(target.movable))
 	source.movable, source.tasks, source.work, source.over = source.movable[:last], source.tasks-1, source.work-from.time, source.over-from.time
 	target.movable, target.tasks, target.work, target.over = append(target.movable, to.task), target.tasks+1, target.work+to.time, target.over+to.time
 	w.taken[to.task], w.moved = a, append(w.moved, to.task)

@@ -193,6 +193,17 @@ func (b *placed) fitsIdle(j *job, reservations bool) bool {
 	})
 }
 
+func (b *placed) room(until int64) (most int64) {
+	free := make([]int64, len(b.clusters))
+	for i := range b.nodes {
+		if n, cluster := &b.nodes[i], b.classOf[i].cluster; !n.down && n.idle[b.mainRow] > 0 {
+			free[cluster] += int64(max(0, n.Least(int32(b.mainRow), b.relative(b.now), b.relative(until))))
+			most = max(most, free[cluster])
+		}
+	}
+	return most
+}
+
 func (b *placed) enoughUp(s *shape) bool {
 	return b.fitsOn(s, func(c *class, _ *node) int32 { return s.room(c, c.capacity) })
 }

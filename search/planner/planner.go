@@ -44,6 +44,8 @@ type board interface {
 	booked() iter.Seq[int32]
 	// obstacle tells what keeps a job that is free to start from doing so.
 	obstacle(j *job) batch.Reason
+	// room bounds from above what one cluster has free of the main resource from now until a time.
+	room(until int64) int64
 
 	contended() bool
 	quickIterations() int64

@@ -130,6 +130,13 @@ func (b *pooled) obstacle(j *job) batch.Reason {
 	return batch.ForResources
 }
 
+func (b *pooled) room(int64) (most int64) {
+	for _, pool := range b.pools {
+		most = max(most, int64(pool.idle))
+	}
+	return most
+}
+
 func (b *pooled) clone(p *Planner) board {
 	c := &pooled{Planner: p, widest: b.widest}
 	for _, old := range b.pools {

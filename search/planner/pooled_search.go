@@ -58,10 +58,7 @@ func (b *pooled) optimizeWhole(run *search.Run, reach int, effort int64) {
 }
 
 func (b *pooled) contended() bool {
-	var idle int32
-	for _, pool := range b.pools {
-		idle = max(idle, pool.idle)
-	}
+	idle := int32(b.room(b.now))
 	for _, pool := range b.pools {
 		if pool.fits(idle) {
 			return true

@@ -3,6 +3,7 @@ package planner
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/gridsched/gridsched/schedule/batch"
@@ -48,6 +49,15 @@ func (p *Planner) WhatIf(s Job) (Booking, error) {
 		return Booking{}, err
 	}
 	return host.explained(j), nil
+}
+
+// Room is at least the CPU, or other main resource, that a job could get if it started now and ran until a time.
+// It is a quick test for the jobs that are not worth a WhatIf.
+func (p *Planner) Room(until int64) int64 {
+	if !p.board.settled() || p.overdue(p.now-1) {
+		return math.MaxInt64
+	}
+	return p.board.room(min(max(until, p.now+1), p.now+horizon))
 }
 
 func (p *Planner) explained(j *job) Booking {

@@ -14,13 +14,18 @@ import (
 type queuedOnNodes struct {
 	planned
 	line
-	keys []int64 // of each job, for when it is killed
-	idle int64   // processors
+	keys    []int64 // of each job, for when it is killed
+	idle    int64   // processors
+	fastest batch.Cluster
 }
 
 func newQueuedOnNodes(clusters batch.Clusters, order, backfillOrder order, options Options) (Policy, error) {
 	p, err := newPlanned(clusters, options.Nodes, planner.Options{Search: options.Planner.Search})
-	return &queuedOnNodes{planned: p, line: newLine(order, backfillOrder, options.Planner.Search.SIMD), idle: clusters.Procs()}, err
+	q := &queuedOnNodes{planned: p, line: newLine(order, backfillOrder, options.Planner.Search.SIMD), idle: clusters.Procs()}
+	for _, c := range clusters {
+		q.fastest.Speed = max(q.fastest.Speed, c.Speed)
+	}
+	return q, err
 }
 
 func (q *queuedOnNodes) Submit(grid Grid, job Job) error {
@@ -51,11 +56,14 @@ func (q *queuedOnNodes) NodeDown(grid Grid, node string, killed []Job) error {
 func (q *queuedOnNodes) Schedule(grid Grid) error {
 	err := q.planner.Advance(grid.Now())
 	q.age()
-	for err == nil && q.waiting.Len() > 0 && q.idle > 0 {
+	for err == nil && q.waiting.Len() > 0 {
 		first := q.first()
+		if int64(first.Procs) > q.idle && !q.mayBackfill() {
+			break
+		}
 		var booking planner.Booking
 		if booking, err = q.planner.Submit(q.submissionOf(grid, first)); err == nil && booking.Start > grid.Now() {
-			return errors.Join(q.backfill(grid, first.Job), q.planner.Cancel(booking.ID))
+			return errors.Join(q.backfill(grid, first.Job, booking.Start), q.planner.Cancel(booking.ID))
 		} else if err == nil {
 			q.removeFirst()
 			q.start(grid, first)
@@ -64,11 +72,26 @@ func (q *queuedOnNodes) Schedule(grid Grid) error {
 	return err
 }
 
-func (q *queuedOnNodes) backfill(grid Grid, first int32) error {
+func (q *queuedOnNodes) mayBackfill() bool {
+	if q.backfillOrder == never {
+		return false
+	}
+	_, found := q.candidates.FirstFit(queue.Position{}, queue.Hole{Narrow: int32(min(q.idle, batch.MaxProcs))})
+	return found
+}
+
+// hole admits every job that may start beside the first, which is booked for a later time, and few others.
+func (q *queuedOnNodes) hole(now, booked int64) queue.Hole {
+	booked = min(booked, now+batch.MaxDuration)
+	room := func(until int64) int32 { return int32(min(q.planner.Room(until), q.idle, batch.MaxProcs)) }
+	return queue.Hole{Narrow: room(booked + 1), Wide: room(now), Short: q.fastest.Work(booked - now)}
+}
+
+func (q *queuedOnNodes) backfill(grid Grid, first int32, booked int64) error {
 	// Jobs of one size come in runs, and if one cannot start, neither can the next.
 	var refused planner.Job
-	for at, found := (queue.Position{}), q.backfillOrder != never; found; {
-		if at, found = q.candidates.FirstFit(at, queue.Hole{Narrow: int32(min(q.idle, batch.MaxProcs))}); !found {
+	for at, hole, found := (queue.Position{}), q.hole(grid.Now(), booked), q.backfillOrder != never; found; {
+		if at, found = q.candidates.FirstFit(at, hole); !found {
 			break
 		}
 		job := q.candidates.At(at)
@@ -82,6 +105,7 @@ func (q *queuedOnNodes) backfill(grid Grid, first int32) error {
 			_, err = q.planner.Submit(s)
 			at = q.removeCandidate(at)
 			q.start(grid, job)
+			hole = q.hole(grid.Now(), booked)
 		} else {
 			at, refused = at.Next(), s
 		}

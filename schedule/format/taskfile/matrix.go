@@ -45,6 +45,10 @@ func (d *draft) readMatrix(text io.Reader, columns int) error {
 }
 
 func (r *matrixReader) line(number int, text []byte) error {
+	if r.perLine == 1 && isBare(text) { // nearly every line of a benchmark file
+		r.lastLine, r.separator = number, ""
+		return r.add(number, string(text))
+	}
 	text, _, _ = bytes.Cut(text, []byte("#"))
 	switch r.split(text); {
 	case len(r.words) == 0:
@@ -76,6 +80,16 @@ func (r *matrixReader) line(number int, text []byte) error {
 	return nil
 }
 
+// isBare reports whether text is one word of digits and points.
+func isBare(text []byte) bool {
+	for _, c := range text {
+		if c < '.' || c > '9' {
+			return false
+		}
+	}
+	return len(text) > 0
+}
+
 func isNumber(word string) bool {
 	_, err := strconv.ParseFloat(strings.Replace(word, ",", ".", 1), 64)
 	return err == nil
@@ -84,7 +98,7 @@ func isNumber(word string) bool {
 // split cuts a line at its first kind of separator, if it has one, and at spaces. A cell between separators may be empty.
 func (r *matrixReader) split(text []byte) {
 	text, r.words, r.separator = bytes.TrimRight(bytes.TrimSpace(text), ",; \t"), r.words[:0], ""
-	if bytes.IndexFunc(text, func(c rune) bool { return c < '.' || c > '9' }) < 0 && len(text) > 0 {
+	if isBare(text) {
 		r.words = append(r.words, text)
 		return
 	}

@@ -100,8 +100,8 @@ func Header() string {
 
 func size(bytes int) string { return units.BytesSize(float64(bytes)) }
 
-// FullName adds a tuning to the name.
-func (c Case) FullName(tuning cpu.Tuning) string {
+// fullName adds a tuning to the name.
+func (c Case) fullName(tuning cpu.Tuning) string {
 	info := tuning.Info()
 	return fmt.Sprintf("%s/workers=%d/simd=%s/l2=%s", c.Name, info.Cores, info.SIMD, size(info.L2))
 }
@@ -110,7 +110,7 @@ func (c Case) FullName(tuning cpu.Tuning) string {
 func (c Case) Run(ctx context.Context, options Options) (Result, error) {
 	tuning := options.Search.Tuning
 	t := &trial{ctx: ctx, Options: options, tuning: tuning, result: Result{
-		Name: c.FullName(tuning), Seed: options.Search.Seed, Metrics: map[string]float64{}, CPU: tuning.Info(),
+		Name: c.fullName(tuning), Seed: options.Search.Seed, Metrics: map[string]float64{}, CPU: tuning.Info(),
 		System: strings.Join([]string{runtime.GOOS, runtime.GOARCH, runtime.Version()}, " "),
 	}}
 	if err := cmp.Or(c.run(t), ctx.Err()); err != nil {

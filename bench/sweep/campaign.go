@@ -16,8 +16,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/format"
 )
 
-// MaxRuns is the size of the largest campaign.
-const MaxRuns = 1_000_000
+// maxRuns is the size of the largest campaign.
+const maxRuns = 1_000_000
 
 // Campaign is a TOML file.
 type Campaign struct {
@@ -131,7 +131,7 @@ func (c *Campaign) seeds() ([]string, error) {
 			return nil, fmt.Errorf(`the seed %.40q is neither a whole number nor a range such as "1-10"`, item)
 		case c.Seeds.bare && !isRange && first > 1:
 			return nil, fmt.Errorf(`seeds = %d may be one seed or a count; write [%[1]d] or "1-%[1]d"`, first)
-		case last-first+uint64(len(seeds)) >= MaxRuns:
+		case last-first+uint64(len(seeds)) >= maxRuns:
 			return nil, errTooManyRuns
 		}
 		for seed := first; seed <= last; seed++ {
@@ -141,4 +141,4 @@ func (c *Campaign) seeds() ([]string, error) {
 	return distinct(seeds), nil
 }
 
-var errTooManyRuns = fmt.Errorf("the campaign has more than %d runs; split it", MaxRuns)
+var errTooManyRuns = fmt.Errorf("the campaign has more than %d runs; split it", maxRuns)

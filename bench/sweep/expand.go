@@ -86,7 +86,7 @@ func (c *Campaign) expand(dir string, solver Solver) (jobs []job, err error) {
 	if err != nil {
 		return nil, err
 	}
-	settings, err := e.settings(MaxRuns / len(seeds) / len(inputs))
+	settings, err := e.settings(maxRuns / len(seeds) / len(inputs))
 	if err != nil {
 		return nil, err
 	}

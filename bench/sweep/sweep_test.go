@@ -83,7 +83,7 @@ func FuzzRead(f *testing.F) {
 	f.Add("inputs = 'a'\n[parameters.x]\ny = 1\n[[methods]]\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if c, err := Read(strings.NewReader(text)); err == nil {
-			if seeds, err := c.seeds(); len(c.Inputs.list) == 0 || err == nil && (len(seeds) == 0 || len(seeds) > MaxRuns) {
+			if seeds, err := c.seeds(); len(c.Inputs.list) == 0 || err == nil && (len(seeds) == 0 || len(seeds) > maxRuns) {
 				t.Errorf("got %+v and %d seeds", c, len(seeds))
 			}
 		}

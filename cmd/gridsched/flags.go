@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/docker/go-units"
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/gridsched/gridsched/asm"
@@ -31,6 +32,26 @@ func oneOf(flags *pflag.FlagSet, name, usage string, choices []string, set func(
 		}
 		return err
 	})
+	offer(flags, name, choices)
+}
+
+// offer tells shell completion the values of a flag.
+func offer(flags *pflag.FlagSet, name string, choices []string) {
+	_ = flags.SetAnnotation(name, "choices", choices) // the flag exists
+}
+
+// completeChoices has the shell complete what was offered, for a command and those below it.
+func completeChoices(command *cobra.Command) {
+	register := func(flag *pflag.Flag) {
+		if choices := flag.Annotations["choices"]; choices != nil {
+			_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // once is enough
+		}
+	}
+	command.Flags().VisitAll(register)
+	command.PersistentFlags().VisitAll(register)
+	for _, below := range command.Commands() {
+		completeChoices(below)
+	}
 }
 
 func choose(value string, choices []string) (string, error) {
@@ -75,6 +96,7 @@ func (t *tuningFlags) register(flags *pflag.FlagSet) {
 		t.SIMD, err = parseSIMD(text)
 		return err
 	})
+	offer(flags, "simd", []string{"on", "off"})
 	flags.Func("l2", "tile for a cache of this `SIZE`, such as 512KiB (default: as detected)", func(text string) (err error) {
 		t.L2, err = parseCache(text)
 		return err

@@ -80,6 +80,7 @@ func (a *app) root() *cobra.Command {
 	}
 	root.AddCommand(a.erlangCommand(), a.checkCommand(), a.generateCommand(), a.benchCommand(), a.infoCommand())
 	root.AddCommand(a.sweepCommands()...)
+	completeChoices(root)
 	return root
 }
 

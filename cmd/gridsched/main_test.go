@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -13,8 +14,16 @@ import (
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"gridsched": main}) }
 
+// needProgram skips a test where the program cannot be started, as under an emulator that the kernel does not know.
+func needProgram(t *testing.T) {
+	if err := exec.CommandContext(t.Context(), "gridsched", "--version").Run(); errors.Is(err, syscall.ENOEXEC) {
+		t.Skip(err)
+	}
+}
+
 // TestScripts runs the real program through testdata/script. UPDATE=1 rewrites the golden outputs in them.
 func TestScripts(t *testing.T) {
+	needProgram(t)
 	testdata, err := filepath.Abs("../../testdata")
 	if err != nil {
 		t.Fatal(err)

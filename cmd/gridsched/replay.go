@@ -53,6 +53,7 @@ func (r *replay) command() *cobra.Command {
 	flags := command.Flags()
 	r.planner.register(flags, "moves that tabu tries in each scheduling pass (default: `N` follows the queue)")
 	flags.StringSliceVar(&r.policies, "policy", defaultPolicies(), "any of "+strings.Join(policy.Names(), ", "))
+	offer(flags, "policy", policy.Names())
 	oneOf(flags, "broker", "the `NAME` of what chooses a job's cluster: "+strings.Join(policy.Brokers(), ", ")+" (default earliest)", policy.Brokers(),
 		func(choice string) { r.broker = choice })
 	flags.Func("quanta", "mlfq: the `DURATIONS` of a turn in its three queues (default 10m,2h,12h)", r.setQuanta)

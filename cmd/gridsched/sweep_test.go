@@ -21,6 +21,7 @@ type lab struct {
 }
 
 func newLab(t *testing.T, runs int, budget string) lab {
+	needProgram(t)
 	l := lab{t, filepath.Join(t.TempDir(), "a'; b $(x) %j [1]")}
 	campaign := fmt.Sprintf("command = 'shop'\ninputs = '*.txt'\nseeds = '1-%d'\nparameters.%s\n", runs, budget)
 	l.must(os.Mkdir(l.dir, 0o777))

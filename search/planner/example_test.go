@@ -108,3 +108,17 @@ func ExampleSolve() {
 	// spread [n1 n2] [4 2]
 	// one-node: no node that it may use has 6 cpu
 }
+
+func ExamplePlanner_Submit() {
+	nodes, now := []batch.Node{
+		{Name: "g1", Resources: batch.Resources{"cpu": 32, "gpu": 4}}, {Name: "g2", Resources: batch.Resources{"cpu": 32, "gpu": 4}},
+	}, int64(0)
+	plan, err := planner.New(nodes, now, planner.DefaultOptions())
+	check(err)
+	booking, err := plan.Submit(planner.Job{ID: "a", Estimate: 3600, Request: batch.Request{
+		NodeCount: 2, PerNode: batch.Resources{"cpu": 16, "gpu": 1},
+	}})
+	check(err)
+	fmt.Println(booking.Start, booking.Nodes, plan.Room(3600))
+	// Output: 0 [g1 g2] 32
+}

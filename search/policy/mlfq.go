@@ -19,13 +19,13 @@ type Feedback struct {
 	Overhead int64
 }
 
-// DefaultFeedback has quanta of 10 minutes, 2 hours and 12 hours, and promotes after 12 hours.
-func DefaultFeedback() Feedback {
+// defaultFeedback has quanta of 10 minutes, 2 hours and 12 hours, and promotes after 12 hours.
+func defaultFeedback() Feedback {
 	return Feedback{Quanta: [3]int64{600, 2 * 3600, 12 * 3600}, Promote: 12 * 3600}
 }
 
 func (f Feedback) withDefaults() (Feedback, error) {
-	defaults := DefaultFeedback()
+	defaults := defaultFeedback()
 	for i := range f.Quanta {
 		f.Quanta[i] = cmp.Or(f.Quanta[i], defaults.Quanta[i])
 	}

@@ -1,7 +1,8 @@
 // Package table reads and writes CSV as people and spreadsheets save it. Every CSV format goes through it.
 //
 // The separator may be a comma, semicolon, tab or bar. Columns are found by name, in any order and letter case.
-// Title lines above the header, empty rows, unknown columns and spaces around values are ignored.
+// Title lines above the header, empty rows, spaces around values and unknown columns, unless they nearly
+// name a known one, are ignored.
 package table
 
 import (
@@ -36,6 +37,8 @@ type Columns struct {
 	FreeText []string
 	// Small says that no value with a fraction reaches a thousand, so a point never groups digits.
 	Small bool
+	// Open says that the other columns are data, so that any name is good for them.
+	Open bool
 	// Remedy replaces the advice in the error for a missing column.
 	Remedy string
 }
@@ -151,6 +154,9 @@ func (r *Row) checkNames(columns Columns, line int) error {
 		if i := slices.Index(r.names, name); i >= 0 && slices.Contains(r.names[i+1:], name) {
 			return format.At(line, fmt.Errorf("the header names the column %s twice; keep one", name))
 		}
+	}
+	if near, name := columns.nearMiss(r.names); near >= 0 {
+		return format.At(line, fmt.Errorf("the column %.40q is nearly %s, and would be ignored; name it %[2]s, or something less alike", r.spelled[near], name))
 	}
 	return nil
 }

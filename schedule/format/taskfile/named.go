@@ -15,7 +15,7 @@ import (
 // columns is a table with the column task and some others.
 func columns(others ...string) table.Columns {
 	return table.Columns{
-		Required: append([]string{"task"}, others...), Optional: []string{"memory"},
+		Required: append([]string{"task"}, others...), Optional: []string{"memory"}, Open: len(others) == 0,
 		Aliases: map[string]string{
 			"job": "task", "name": "task", "id": "task", "task_id": "task", "task_name": "task",
 			"duration": "time", "runtime": "time", "resource": "machine", "memory_mb": "memory",

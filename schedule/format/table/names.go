@@ -46,11 +46,12 @@ func (s Spellings) Check(name string) error {
 // It returns its place and that name, or -1.
 func (c Columns) nearMiss(header []string) (int, string) {
 	const shortest = 5 // one letter tells many shorter words apart
+	ownWords := []string{"notes", "state", "height", "codes", "modes", "spend"}
 	for _, name := range c.Optional {
 		for i := 0; i < len(header) && !c.Open && !slices.Contains(header, name); i++ {
 			_, aliased := c.Aliases[header[i]]
 			bare := strings.TrimRight(header[i][:strings.IndexAny(header[i]+"(", "([")], "_")
-			if known := aliased || slices.Contains(c.Required, header[i]) || slices.Contains(c.Optional, header[i]); !known &&
+			if known := aliased || slices.Contains(ownWords, header[i]) || slices.Contains(c.Required, header[i]) || slices.Contains(c.Optional, header[i]); !known &&
 				(bare == name || c.Aliases[bare] == name || len(name) >= shortest && oneSlipApart(bare, name)) {
 				return i, name
 			}

@@ -122,7 +122,7 @@ func Copy(from, to string) error {
 // createDraft makes a new file beside the one that path leads to.
 func createDraft(path string) (draft *os.File, target string, err error) {
 	target = path
-	for links := 0; links < 40; links++ { // the last link may lead to a file that is yet to be made
+	for range 40 { // the last link may lead to a file that is yet to be made
 		next, err := os.Readlink(target)
 		if err != nil {
 			break

@@ -67,7 +67,7 @@ func (p Page) Write(w io.Writer) error {
 	}{Page: p}
 	gaps := regexp.MustCompile(`[^\pL\pN]+`)
 	for _, f := range p.Figures {
-		svg, err := f.chart.svg()
+		svg, err := f.svg()
 		if err != nil {
 			return fmt.Errorf("drawing %q: %w", f.Title, err)
 		}

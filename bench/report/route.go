@@ -37,11 +37,9 @@ func Route(ctx context.Context, p *sites.Problem, rate float64, split *router.Sp
 	loads := []float64{0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.65, 0.7, 0.75, 0.8, 0.83, 0.86, 0.88, 0.9, 0.92, 0.94, 0.95, 0.96, 0.97, rate / total}
 	slices.Sort(loads)
 	for _, load := range loads {
-		s, err := r.Solve(ctx, min(load*total, sites.MaxAmount))
-		if err != nil { // after Ctrl-C, or too near saturation: the curve ends here
-			break
+		if s, err := r.Solve(ctx, min(load*total, sites.MaxAmount)); err == nil { // Ctrl-C, or saturation, only shortens the curve
+			best, proportional = append(best, plotter.XY{X: 100 * load, Y: s.MeanTime}), append(proportional, plotter.XY{X: 100 * load, Y: s.Proportional})
 		}
-		best, proportional = append(best, plotter.XY{X: 100 * load, Y: s.MeanTime}), append(proportional, plotter.XY{X: 100 * load, Y: s.Proportional})
 	}
 	c := newChart("rate, as a share of the spare capacity (%)", "mean time")
 	c.line("best split", ink(0), best)

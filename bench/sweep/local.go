@@ -54,10 +54,10 @@ func (r *runner) run(ctx context.Context, jobs []job, atOnce int) error {
 		group.Go(func() error {
 			began := time.Now()
 			outcome, err := attempt(alive, solve, &jobs[i])
-			if <-cores; alive.Err() != nil { // a run that was cut short is no result
-				return nil
+			if <-cores; alive.Err() == nil {
+				return r.finish(&jobs[i], outcome, err, time.Since(began))
 			}
-			return r.finish(&jobs[i], outcome, err, time.Since(began))
+			return nil // a run that was cut short is no result
 		})
 	}
 	return group.Wait()

@@ -114,10 +114,10 @@ var (
 )
 
 func unlessDone(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 func (c *cluster) submit(ctx context.Context, batch, list string, tasks int) error {

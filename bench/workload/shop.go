@@ -47,8 +47,7 @@ func (s Shop) Generate() (*shop.Problem, error) {
 	return b.Build()
 }
 
-// busyRound has contenders that wait and go on to a few shared resources, and some that are still on their way.
-// BusyRound is n contenders for one resource, most of which go on to another.
+// BusyRound has n contenders that wait and go on to a few shared resources, and some that are still on their way.
 func BusyRound(n int) []trp.Contender {
 	random, contenders := search.NewRandom(1, 0), make([]trp.Contender, n)
 	for i := range contenders {

@@ -34,45 +34,53 @@ const mostLanes, mostBars, closeLanes, closeBars = 60, 3000, 24, 600
 
 func pathStyle() draw.LineStyle { return draw.LineStyle{Color: color.Black, Width: 1.3} }
 
+func closedKey() key { return key{"reserved or down", draw.LineStyle{Color: rgb(0xf6dcdc), Width: 7}} }
+
 // jobColour is light enough for a label. Hues a golden angle apart stay distinct for as long as any can.
 func jobColour(job int) color.NRGBA {
 	_, hue := math.Modf(0.58 + float64(job)*(math.Phi-1))
 	return color.NRGBAModel.Convert(palette.HSVA{H: hue, S: 0.24 + 0.09*float64(job%3), V: 0.95 - 0.07*float64(job%2), A: 1}).(color.NRGBA)
 }
 
-// figures draws every hold if there are few. Otherwise it draws how busy the lanes are, and a part of the holds.
+// figures draws every hold if there are few, and otherwise how busy the lanes are. A close-up follows where that
+// shows more.
 func (g *gantt) figures(caption string) []Figure {
 	busy, end := make([]float64, len(g.lanes)), int64(1)
 	for _, h := range g.holds {
 		busy[h.Pool] += float64(h.End-h.Start) * float64(h.Units) / float64(max(1, g.capacities[h.Pool]))
 		end = max(end, h.End)
 	}
-	lanes := indices(len(g.lanes))
+	lanes, part, whole := indices(len(g.lanes)), "The start of the schedule.", Figure{Title: "Gantt chart", Caption: caption}
 	if len(g.lanes) <= mostLanes && len(g.holds) <= mostBars {
-		return []Figure{{"Gantt chart", caption, g.bars(lanes, end)}}
+		if whole.chart = g.bars(lanes, end); g.closeEnd(lanes, end, mostBars) == end {
+			return []Figure{whole}
+		}
+	} else {
+		whole.Caption, whole.chart = fmt.Sprintf("There are too many bars to draw, so the shade shows how busy each %s, or band of them, is.", g.laneNoun), g.overview(end)
+		if lanes = slices.Sorted(slices.Values(largest(busy, closeLanes))); len(lanes) < len(g.lanes) {
+			part = fmt.Sprintf("The start of the schedule on the %d busiest of %d %ss.", len(lanes), len(g.lanes), g.laneNoun)
+		}
 	}
-	lanes = largest(busy, closeLanes)
-	slices.Sort(lanes)
-	var starts []int64
+	return []Figure{whole, {"Gantt chart, close up", part + " " + caption, g.bars(lanes, g.closeEnd(lanes, end, closeBars))}}
+}
+
+// closeEnd is the time up to which some lanes have about so many bars. It is sooner if a few long ones would dwarf the rest.
+func (g *gantt) closeEnd(lanes []int, end int64, bars int) int64 {
+	var starts, ends []int64
 	for _, h := range g.holds {
-		if _, shown := slices.BinarySearch(lanes, int(h.Pool)); shown {
-			starts = append(starts, h.Start)
+		if _, shown := slices.BinarySearch(lanes, int(h.Pool)); shown && h.Start < h.End {
+			starts, ends = append(starts, h.Start), append(ends, h.End)
 		}
 	}
-	overview, until := g.overview(end), end
-	if slices.Sort(starts); len(starts) > closeBars {
-		if later, _ := slices.BinarySearch(starts, max(starts[0]+1, starts[closeBars])); later < len(starts) {
-			until = starts[later]
+	if slices.Sort(ends); len(ends) > 0 && ends[len(ends)*2/3] < end/10 {
+		end = 2 * ends[len(ends)*2/3]
+	}
+	if slices.Sort(starts); len(starts) > bars {
+		if later, _ := slices.BinarySearch(starts, max(starts[0]+1, starts[bars])); later < len(starts) {
+			end = min(end, starts[later])
 		}
 	}
-	part := "The start of the schedule."
-	if len(lanes) < len(g.lanes) {
-		part = fmt.Sprintf("The start of the schedule on the %d busiest of %d %ss.", len(lanes), len(g.lanes), g.laneNoun)
-	}
-	return []Figure{
-		{"Gantt chart", fmt.Sprintf("There are too many bars to draw, so the shade shows how busy each %s, or band of them, is.", g.laneNoun), overview},
-		{"Gantt chart, close up", part + " " + caption, g.bars(lanes, until)},
-	}
+	return end
 }
 
 func (g *gantt) newChart(names []string, each vg.Length, end int64) *chart {
@@ -101,9 +109,9 @@ func (g *gantt) bars(lanes []int, until int64) *chart {
 			units[h.Pool] = max(units[h.Pool], r.To)
 		}
 	}
-	each := max(11, min(26+2*vg.Length(slices.Max(units)-1), 420/vg.Length(len(lanes))))
+	each := max(11, min(26+2*vg.Length(slices.Max(units)-1), max(50, 240/vg.Length(len(lanes))), 420/vg.Length(len(lanes))))
 	c := g.newChart(names, each, until)
-	if c.keys = g.keys; g.critical != nil {
+	if c.keys = slices.Clone(g.keys); g.critical != nil {
 		c.key("critical path", pathStyle())
 	}
 	g.shadeClosed(c, lanes, until)
@@ -146,12 +154,12 @@ func (g *gantt) bars(lanes []int, until int64) *chart {
 }
 
 func (g *gantt) shadeClosed(c *chart, lanes []int, until int64) {
-	colour, drawn := rgb(0xf6dcdc), 0
+	drawn := 0
 	for _, h := range g.closed {
 		if row, shown := slices.BinarySearch(lanes, int(h.Pool)); shown && h.Start < until && drawn < mostBars {
 			drawn++
 			c.plot.Add(painter(func(c draw.Canvas, x, y func(float64) vg.Length) {
-				c.SetColor(colour)
+				c.SetColor(closedKey().style.Color)
 				c.Fill(vg.Rectangle{
 					Min: vg.Point{X: x(float64(h.Start) / g.unit), Y: y(-0.5 - float64(row))},
 					Max: vg.Point{X: x(float64(min(h.End, until)) / g.unit), Y: y(0.5 - float64(row))},
@@ -160,6 +168,6 @@ func (g *gantt) shadeClosed(c *chart, lanes []int, until int64) {
 		}
 	}
 	if drawn > 0 {
-		c.key("reserved or down", draw.LineStyle{Color: colour, Width: 7})
+		c.keys = append(c.keys, closedKey())
 	}
 }

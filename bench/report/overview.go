@@ -16,8 +16,10 @@ func (g *gantt) overview(end int64) *chart {
 	band := (len(g.lanes) + mostRows - 1) / mostRows
 	rows := (len(g.lanes) + band - 1) / band
 	grid, capacities, names := make([]*profile, rows), make([]float64, rows), make([]string, rows)
+	closed := make([]*profile, rows)
 	each := max(4, min(26, 300/vg.Length(rows)))
 	for row := range grid {
+		closed[row] = newProfile(0, float64(end)/columns, columns)
 		if grid[row] = newProfile(0, float64(end)/columns, columns); row%int(math.Ceil(fontSize/float64(each))) == 0 {
 			names[row] = g.lanes[row*band]
 		}
@@ -29,20 +31,34 @@ func (g *gantt) overview(end int64) *chart {
 		grid[int(h.Pool)/band].add(h.Start, h.End, float64(h.Units))
 	}
 	c := g.newChart(names, each, end)
-	shade := func(level int) color.NRGBA { return blend(ink(0), 0.8*float64(level)/shades) }
+	const closedLevel = shades + 1 // of a cell that is idle and mostly closed
+	shade := func(level int) color.Color {
+		if level == closedLevel {
+			return closedKey().style.Color
+		}
+		return blend(ink(0), 0.8*float64(level)/shades)
+	}
+	for i, h := range g.closed {
+		if closed[int(h.Pool)/band].add(h.Start, h.End, 1/float64(band)); i == 0 {
+			c.keys = append(c.keys, closedKey())
+		}
+	}
 	for _, level := range []int{1, shades / 2, shades} {
 		c.key(fmt.Sprint(100*level/shades, "% busy"), draw.LineStyle{Color: shade(level), Width: 7})
 	}
 	c.plot.Add(painter(func(c draw.Canvas, x, y func(float64) vg.Length) {
-		var paths [shades + 1]vg.Path
+		var paths [closedLevel + 1]vg.Path
 		at := func(row, column int) vg.Point { // rounding keeps the file small
 			tenths := func(l vg.Length) vg.Length { return vg.Length(math.Round(10*float64(l)) / 10) }
 			return vg.Point{X: tenths(x(float64(end) / g.unit * float64(column) / columns)), Y: tenths(y(-float64(row)))}
 		}
 		for row, p := range grid {
-			means := p.means()
+			means, shut := p.means(), closed[row].means()
 			level := func(column int) int {
-				return min(shades, int(math.Ceil(shades*means[column]/max(1, capacities[row])-0.01)))
+				if busy := int(math.Ceil(shades*means[column]/max(1, capacities[row]) - 0.01)); busy > 0 || shut[column] < 0.5 {
+					return min(shades, busy)
+				}
+				return closedLevel
 			}
 			for from, to := 0, 1; from < columns; to++ {
 				if to == columns || level(to) != level(from) {
@@ -52,7 +68,7 @@ func (g *gantt) overview(end int64) *chart {
 				}
 			}
 		}
-		for level := 1; level <= shades; level++ {
+		for level := 1; level <= closedLevel; level++ {
 			c.SetLineStyle(draw.LineStyle{Color: shade(level), Width: (y(0) - y(-1)) * 0.9})
 			c.Stroke(paths[level])
 		}

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"image/color"
 	"maps"
@@ -17,15 +18,21 @@ func Plan(s *batch.Snapshot, plan *batch.Plan) []Figure {
 	resource, lanes, end := mainResource(s), map[string]int32{}, s.Now+1
 	runningColour := rgb(0xb4bac1)
 	g := gantt{laneNoun: "node"}
+	const thin = 10 // a job that asks for none of the resource gets one part in so many of its node
+	measures := make([]string, len(s.Nodes))
 	for i, node := range s.Nodes {
-		lanes[node.Name], g.lanes, g.capacities = int32(i), append(g.lanes, node.Name), append(g.capacities, max(1, node.Resources[resource]))
+		if measures[i] = resource; node.Resources[resource] == 0 {
+			measures[i] = batch.CPU
+		}
+		lanes[node.Name], g.lanes, g.capacities = int32(i), append(g.lanes, node.Name), append(g.capacities, thin*max(1, node.Resources[measures[i]]))
 	}
 	type owner struct {
 		name   string
 		colour color.NRGBA
 	}
 	var owners []owner
-	hold := func(o owner, node string, start, until, units int64, exclusive bool) {
+	hold := func(o owner, node string, start, until int64, each batch.Resources, shares int32, exclusive bool) {
+		units := cmp.Or(thin*each[measures[lanes[node]]]*int64(shares), g.capacities[lanes[node]]/thin)
 		if exclusive {
 			units = g.capacities[lanes[node]]
 		}
@@ -34,7 +41,7 @@ func Plan(s *batch.Snapshot, plan *batch.Plan) []Figure {
 	}
 	for _, r := range s.Running {
 		for _, node := range r.Nodes {
-			hold(owner{r.ID, runningColour}, node, s.Now, max(r.End, s.Now+1), r.PerNode[resource], r.Exclusive)
+			hold(owner{r.ID, runningColour}, node, s.Now, max(r.End, s.Now+1), r.PerNode, 1, r.Exclusive)
 		}
 	}
 	queue := make(map[string]*batch.Queued, len(s.Queue))
@@ -43,13 +50,13 @@ func Plan(s *batch.Snapshot, plan *batch.Plan) []Figure {
 	}
 	for i, b := range plan.Jobs {
 		q := queue[b.ID]
-		each, _ := q.Request.Shares()
+		each := shareOf(q)
 		for at, node := range b.Nodes {
-			units := each[resource] + int64(q.Procs)
+			shares := int32(1)
 			if b.Shares != nil {
-				units *= int64(b.Shares[at])
+				shares = b.Shares[at]
 			}
-			hold(owner{b.ID, jobColour(i)}, node, b.Start, b.End, units, q.Exclusive)
+			hold(owner{b.ID, jobColour(i)}, node, b.Start, b.End, each, shares, q.Exclusive)
 		}
 	}
 	for _, r := range s.Reservations {
@@ -70,18 +77,25 @@ func Plan(s *batch.Snapshot, plan *batch.Plan) []Figure {
 	g.describe = func(hold int) (string, color.NRGBA) { return owners[hold].name, owners[hold].colour }
 	g.unit, g.timeLabel = timeUnit(float64(end - s.Now))
 	g.timeLabel += " from now"
-	return g.figures(fmt.Sprintf("Each colour is a job, and a bar is as thick as its share of the node's %s.", resource))
+	if slices.ContainsFunc(measures, func(name string) bool { return name != resource }) {
+		resource += ", or cpu where it has none"
+	}
+	return g.figures(fmt.Sprintf("Each colour is a job. A bar is as thick as its share of the node's %s, or thin if it takes none.", resource))
+}
+
+func shareOf(q *batch.Queued) batch.Resources {
+	if q.Procs > 0 {
+		return batch.Resources{batch.CPU: int64(q.Procs)}
+	}
+	each, _ := q.Request.Shares()
+	return each
 }
 
 // mainResource is the one that most jobs ask for, and among equals CPU.
 func mainResource(s *batch.Snapshot) string {
 	jobs, main := map[string]int{}, batch.CPU
 	for _, q := range s.Queue {
-		if q.Procs > 0 {
-			jobs[batch.CPU]++
-		}
-		each, _ := q.Request.Shares()
-		for name, amount := range each {
+		for name, amount := range shareOf(&q) {
 			jobs[name] += int(min(1, amount))
 		}
 	}

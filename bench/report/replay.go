@@ -81,7 +81,7 @@ func (r *replay) meanWaits(groups int, group []int32) (all []series, unit string
 }
 
 func (r *replay) bySize() Figure {
-	const classes, mostTicks = 32, 12
+	const classes, mostTicks = 32, 13
 	group, present := make([]int32, r.Jobs.Len()), make([]bool, classes)
 	for job, procs := range r.Jobs.Procs {
 		group[job] = int32(bits.Len32(uint32(procs - 1)))
@@ -100,7 +100,7 @@ func (r *replay) bySize() Figure {
 		c.dots(ink(i), points)
 	}
 	var ticks plot.ConstantTicks
-	for class := int(c.plot.X.Min); class <= int(c.plot.X.Max); class += 1 + int(c.plot.X.Max)/mostTicks {
+	for class := int(c.plot.X.Min); class <= int(c.plot.X.Max); class += 1 + 2*(int(c.plot.X.Max)/mostTicks) {
 		ticks = append(ticks, plot.Tick{Value: float64(class), Label: strconv.Itoa(1 << class)})
 	}
 	c.plot.X.Tick.Marker, c.plot.Y.Min = ticks, 0
@@ -154,6 +154,9 @@ func (r *replay) byCluster(runs []result.Run) Figure {
 	for i, run := range runs {
 		s, used := run.Schedule, make([]float64, len(sizes))
 		for slice, job := range s.Job {
+			if s.IsKilled(slice) {
+				continue
+			}
 			used[s.Cluster[slice]] += float64(s.End[slice]-s.Start[slice]) * float64(r.Jobs.Procs[job])
 		}
 		length := float64(slices.Max(s.End) - r.began)
@@ -176,6 +179,9 @@ func (r *replay) loads(s *batch.Schedule, span float64, spans int) loads {
 	fresh := func() *profile { return newProfile(r.began, span, spans) }
 	l, ends := loads{fresh(), fresh(), fresh(), fresh()}, slices.Clone(r.Jobs.Submit)
 	for i, job := range s.Job {
+		if s.IsKilled(i) { // lost time counts as waiting, as in the metrics
+			continue
+		}
 		l.runningJobs.add(s.Start[i], s.End[i], 1)
 		l.runningProcs.add(s.Start[i], s.End[i], float64(r.Jobs.Procs[job]))
 		ends[job] = max(ends[job], s.End[i])

@@ -42,6 +42,10 @@ func Search(objective string, h *search.History, took time.Duration) Figure {
 			c.plot.Y.Min, c.plot.Y.Max = max(c.plot.Y.Min, bound-reach), min(c.plot.Y.Max, best+reach)
 		}
 	}
-	c.plot.Y.Min = max(0, c.plot.Y.Min-max((c.plot.Y.Max-c.plot.Y.Min)/20, c.plot.Y.Min/1e6))
+	if y := &c.plot.Y; y.Min == y.Max {
+		y.Min, y.Max = 0, 1.2*y.Max
+	} else {
+		y.Min = max(0, y.Min-(y.Max-y.Min)/20)
+	}
 	return Figure{"Search over time", caption, c}
 }

@@ -58,11 +58,16 @@ func ReadInstances(dir, bounds string) (instances []Instance, err error) {
 			const most = 1_000_000
 			name, err := seen.Add(row, most)
 			paths, i := files[table.Fold(name)], Instance{Name: name, Lower: row.FloatOr("lower", 0), Best: row.FloatOr("upper", 0), Matrix: row.Has("tasks")}
+			if exact := filepath.Join(dir, name); slices.Contains(paths, exact) {
+				paths = []string{exact}
+			}
 			switch {
 			case err != nil:
 				return err
 			case len(paths) != 1:
 				return fmt.Errorf("%d files in %s go by %.40q; name one by its path from there", len(paths), dir, name)
+			case i.Best > 0 && i.Lower > i.Best*(1+1e-6):
+				return fmt.Errorf("the lower bound of %.40q is above its best known value; correct one", name)
 			case max(i.Lower, i.Best) <= 0:
 				return fmt.Errorf("%.40q has no positive bound; give it one under lower or upper", name)
 			}

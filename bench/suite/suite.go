@@ -131,7 +131,7 @@ type trial struct {
 // time repeats a step, and reports its mean time.
 func (t *trial) time(step func() error) (err error) {
 	if t.Profile != nil {
-		stop, err := t.Profile(strings.NewReplacer("/", ",", `\`, ",").Replace(t.result.Name))
+		stop, err := t.Profile(fmt.Sprint(strings.NewReplacer("/", ",", `\`, ",").Replace(t.result.Name), ",seed=", t.result.Seed))
 		if err != nil {
 			return err
 		}

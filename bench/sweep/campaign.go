@@ -3,103 +3,72 @@
 package sweep
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
-
-	"github.com/gridsched/gridsched/schedule/format"
 )
 
 // maxRuns is the size of the largest campaign.
 const maxRuns = 1_000_000
 
-// Campaign is a TOML file.
+// Campaign is a TOML file. Its values are as a command line would spell them, and the names of flags and methods are folded.
 type Campaign struct {
-	Command    string
-	Inputs     values
-	With       string // the second file, for a command that takes two
-	Methods    values
-	Seeds      values
-	Workers    int // of each run
-	Parameters map[string]values
-	Method     map[string]map[string]values // parameters of one method
-	Slurm      Slurm
+	Slurm Slurm
+
+	command, with          string // with is the second file, for a command that takes two
+	inputs, methods, seeds []string
+	workers                int                            // of each run
+	parameters             map[string]map[string][]string // by method, where "" stands for all, and then by flag
 }
 
-const campaignKeys = "command, inputs, with, methods, seeds and workers; flags go under [parameters] or [method.NAME], " +
-	"and partition, account, time, memory and runs_per_task under [slurm]"
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
-// Read reads a campaign. A fault in the text is a *format.Error.
-func Read(r io.Reader) (*Campaign, error) {
-	const maxBytes = 16 << 20
-	text, err := format.ReadAll(io.LimitReader(r, maxBytes+1))
-	if len(text) > maxBytes {
-		err = fmt.Errorf("the campaign is longer than %d bytes; name the inputs by a pattern, such as *.txt", maxBytes)
+// set takes the value of a key. bare says that it was not a list.
+func (c *Campaign) set(key []string, values []string, bare bool) (err error) {
+	name := strings.Join(key, ".")
+	texts := map[string]*string{
+		"command": &c.command, "with": &c.with,
+		"slurm.partition": &c.Slurm.Partition, "slurm.account": &c.Slurm.Account, "slurm.time": &c.Slurm.Time, "slurm.memory": &c.Slurm.Memory,
 	}
-	if err != nil {
-		return nil, err
-	}
-	c := &Campaign{Workers: 1, Slurm: Slurm{RunsPerTask: 1}}
-	err = toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().EnableUnmarshalerInterface().Decode(c)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return nil, format.At(line, fmt.Errorf("the key %q is unknown; a campaign has %s", strings.Join(unknown.Errors[0].Key(), "."), campaignKeys))
-	}
-	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := fault.Position()
-		return nil, format.At(line, fmt.Errorf("%w; write TOML, with text in quotes and lists in brackets", err))
-	}
+	count := map[string]*int{"workers": &c.workers, "slurm.runs-per-task": &c.Slurm.RunsPerTask}[name]
 	switch {
-	case err != nil:
-		return nil, err
-	case len(c.Inputs.list) == 0:
-		return nil, errors.New(`the campaign has no input; add a line such as inputs = ["trace.swf"]`)
-	case c.Workers < 1 || c.Workers > 1<<16 || c.Slurm.RunsPerTask < 1:
-		return nil, errors.New("give workers and runs_per_task from 1 to 65536")
+	case (texts[name] != nil || count != nil) && len(values) > 1:
+		return fmt.Errorf("%s has several values; give it one", name)
+	case texts[name] != nil:
+		*texts[name] = values[0]
+	case count != nil:
+		if *count, err = strconv.Atoi(values[0]); err != nil || *count < 1 || *count > 1<<16 {
+			return fmt.Errorf("%s is %.40q; give from 1 to 65536", name, values[0])
+		}
+	case name == "inputs":
+		c.inputs = values
+	case name == "methods":
+		for _, method := range values {
+			c.methods = append(c.methods, fold(method))
+		}
+		c.methods = distinct(c.methods)
+	case name == "seeds":
+		c.seeds, err = spellSeeds(values, bare)
+	case key[0] == "parameters" && len(key) == 2:
+		return c.setParameter("", key[1], values)
+	case key[0] == "method" && len(key) == 3 && key[1] != "":
+		return c.setParameter(key[1], key[2], values)
+	default:
+		return fmt.Errorf("the key %.60q is unknown; a campaign has command, inputs, with, methods, seeds and workers; flags go under "+
+			"[parameters] or [method.NAME], and partition, account, time, memory and runs_per_task under [slurm]", name)
 	}
-	return c, nil
+	return err
 }
 
-// values are a TOML value, or a list of them without repeats, as a command line would spell them.
-type values struct {
-	list []string
-	bare bool // it was not a list
-}
-
-// UnmarshalTOML takes the text of the value.
-func (v *values) UnmarshalTOML(text []byte) error {
-	var parser unstable.Parser
-	parser.Reset(append([]byte("v="), text...))
-	wrong := fmt.Errorf("%.40q is not text, a number, true or false, or a list of some; see docs/campaigns.md", text)
-	if !parser.NextExpression() {
-		return wrong
+func (c *Campaign) setParameter(method, flag string, values []string) error {
+	if slices.Contains([]string{"", "help", "seed", "seeds", "workers", "method", "methods", "policy", "inputs"}, flag) || strings.Contains(flag, "=") {
+		return fmt.Errorf("%q cannot be a parameter; inputs, methods, seeds and workers go above the first table", flag)
 	}
-	nodes := []*unstable.Node{parser.Expression().Value()}
-	if v.bare = nodes[0].Kind != unstable.Array; !v.bare {
-		items := nodes[0].Children()
-		for nodes = nil; items.Next(); {
-			nodes = append(nodes, items.Node())
-		}
+	if c.parameters[method] == nil {
+		c.parameters[method] = map[string][]string{}
 	}
-	for _, node := range nodes {
-		switch node.Kind {
-		case unstable.String, unstable.Bool:
-			v.list = append(v.list, string(node.Data))
-		case unstable.Integer, unstable.Float:
-			v.list = append(v.list, strings.ReplaceAll(string(node.Data), "_", ""))
-		default:
-			return wrong
-		}
-	}
-	if v.list = distinct(v.list); len(v.list) == 0 {
-		return errors.New("a list is empty, so there would be no run; fill it or leave it out")
-	}
+	c.parameters[method][flag] = values
 	return nil
 }
 
@@ -113,13 +82,9 @@ func distinct(list []string) (kept []string) {
 	return kept
 }
 
-// seeds spells out the ranges. A campaign without seeds has one that is empty.
-func (c *Campaign) seeds() ([]string, error) {
-	if len(c.Seeds.list) == 0 {
-		return []string{""}, nil
-	}
-	var seeds []string
-	for _, item := range c.Seeds.list {
+// spellSeeds spells out the ranges.
+func spellSeeds(items []string, bare bool) (seeds []string, err error) {
+	for _, item := range items {
 		from, to, isRange := strings.Cut(item, "-")
 		if !isRange {
 			to = from
@@ -129,7 +94,7 @@ func (c *Campaign) seeds() ([]string, error) {
 		switch {
 		case err != nil || lastErr != nil || last < first:
 			return nil, fmt.Errorf(`the seed %.40q is neither a whole number nor a range such as "1-10"`, item)
-		case c.Seeds.bare && !isRange && first > 1:
+		case bare && !isRange && first > 1:
 			return nil, fmt.Errorf(`seeds = %d may be one seed or a count; write [%[1]d] or "1-%[1]d"`, first)
 		case last-first+uint64(len(seeds)) >= maxRuns:
 			return nil, errTooManyRuns

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 )
 
 // Setting is a method and its parameters, on one input.
@@ -43,6 +44,8 @@ type job struct {
 	Place   int
 	// Rival is the best that is already stored for the problem.
 	Rival *rank
+	// Stored is set for a run that has a record, and is done again only for its answer. It is the record's score.
+	Stored *float64
 }
 
 // stamp shows whether a file has changed since it was hashed.
@@ -71,29 +74,25 @@ type expander struct {
 // expand lists the jobs input by input, or refuses the campaign.
 func (c *Campaign) expand(dir string, solver Solver) (jobs []job, err error) {
 	e := expander{Campaign: c, solver: solver, stamps: map[string]stamp{}}
-	c.Command = fold(c.Command)
-	if e.Traits, err = solver.Describe(c.Command); err != nil {
+	c.command = fold(c.command)
+	if e.Traits, err = solver.Describe(c.command); err != nil {
 		return nil, fmt.Errorf("command: %w", err)
 	}
 	if e.dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
-	seeds, err := c.seeds()
+	inputs, err := e.listInputs()
 	if err != nil {
 		return nil, err
 	}
-	inputs, err := e.inputs()
-	if err != nil {
-		return nil, err
-	}
-	settings, err := e.settings(maxRuns / len(seeds) / len(inputs))
+	settings, err := e.settings(maxRuns / len(c.seeds) / len(inputs))
 	if err != nil {
 		return nil, err
 	}
 	for i, input := range inputs {
 		for _, setting := range settings {
 			setting.Input = input
-			for s, seed := range seeds {
+			for s, seed := range c.seeds {
 				j, paths := e.job(setting, seed, len(jobs))
 				if i == 0 && s == 0 {
 					err = solver.Check(j.Args)
@@ -108,8 +107,6 @@ func (c *Campaign) expand(dir string, solver Solver) (jobs []job, err error) {
 	return jobs, nil
 }
 
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-
 func (e *expander) path(name string) string {
 	if filepath.IsAbs(name) {
 		return name
@@ -117,10 +114,10 @@ func (e *expander) path(name string) string {
 	return filepath.Join(e.dir, name)
 }
 
-// inputs spells out the patterns.
-func (e *expander) inputs() (names []string, err error) {
+// listInputs spells out the patterns.
+func (e *expander) listInputs() (names []string, err error) {
 	literal := strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
-	for _, name := range e.Inputs.list {
+	for _, name := range e.inputs {
 		if _, err := os.Stat(e.path(name)); err == nil || !strings.ContainsAny(name, "*?[") {
 			names = append(names, filepath.ToSlash(filepath.Clean(name)))
 			continue
@@ -148,40 +145,30 @@ func (e *expander) inputs() (names []string, err error) {
 
 // settings is each method under each combination of its parameters.
 func (e *expander) settings(most int) (settings []Setting, err error) {
-	var methods []string
-	for _, method := range e.Methods.list {
-		methods = append(methods, fold(method))
-	}
-	switch methods = distinct(methods); {
+	methods := e.methods
+	switch {
 	case e.MethodFlag == "" && methods != nil:
-		return nil, fmt.Errorf("%s has one method; leave out methods", e.Command)
+		return nil, fmt.Errorf("%s has one method; leave out methods", e.command)
 	case e.MethodFlag == "":
 		methods = []string{""}
 	case methods == nil:
 		methods = e.DefaultMethods
 	}
-	own := map[string]map[string]values{}
-	for method, parameters := range e.Method {
-		if own[fold(method)] = parameters; !slices.Contains(methods, fold(method)) {
+	for _, method := range slices.Sorted(maps.Keys(e.parameters)) {
+		if method != "" && !slices.Contains(methods, method) {
 			return nil, fmt.Errorf("[method.%s] is not among the methods; add it or remove the table", method)
 		}
 	}
 	for _, method := range methods {
-		flags := map[string]values{}
-		for _, parameters := range []map[string]values{e.Parameters, own[method]} {
-			for _, name := range slices.Sorted(maps.Keys(parameters)) {
-				flag := strings.ReplaceAll(fold(name), "_", "-")
-				if flags[flag] = parameters[name]; slices.Contains([]string{"", "seed", "workers", e.MethodFlag}, flag) || strings.Contains(flag, "=") {
-					return nil, fmt.Errorf("%q cannot be a parameter; methods, seeds and workers go above the first table", name)
-				}
-			}
-		}
+		flags := map[string][]string{}
+		maps.Copy(flags, e.parameters[""])
+		maps.Copy(flags, e.parameters[method])
 		combined := []Setting{{Method: method, Parameters: map[string]string{}}}
 		for _, flag := range slices.Sorted(maps.Keys(flags)) {
-			if len(combined)*len(flags[flag].list) > most {
+			if len(combined)*len(flags[flag]) > most {
 				return nil, errTooManyRuns
 			}
-			combined = combine(combined, flag, flags[flag].list)
+			combined = combine(combined, flag, flags[flag])
 		}
 		if settings = append(settings, combined...); len(settings) > most {
 			return nil, errTooManyRuns
@@ -202,11 +189,11 @@ func combine(settings []Setting, flag string, values []string) (combined []Setti
 
 // job makes a run's command line, and lists the files that it reads.
 func (e *expander) job(setting Setting, seed string, place int) (j job, paths []string) {
-	j = job{Run: Run{Command: e.Command, Setting: setting, Seed: seed, Workers: e.Workers}, Score: e.Score, Extension: e.Extension, Problem: setting.Input, Place: place}
-	if paths = []string{e.path(setting.Input)}; e.With != "" {
-		paths = append(paths, e.path(e.With))
+	j = job{Run: Run{Command: e.command, Setting: setting, Seed: seed, Workers: e.workers}, Score: e.Score, Extension: e.Extension, Problem: setting.Input, Place: place}
+	if paths = []string{e.path(setting.Input)}; e.with != "" {
+		paths = append(paths, e.path(e.with))
 	}
-	j.Args = append([]string{e.Command, "--workers=" + strconv.Itoa(e.Workers)}, paths...)
+	j.Args = append([]string{e.command, "--workers=" + strconv.Itoa(e.workers)}, paths...)
 	set := func(flag, value string) { j.Args = append(j.Args, "--"+flag+"="+value) }
 	if e.MethodFlag != "" {
 		set(e.MethodFlag, setting.Method)
@@ -216,7 +203,7 @@ func (e *expander) job(setting Setting, seed string, place int) (j job, paths []
 	}
 	for _, flag := range slices.Sorted(maps.Keys(setting.Parameters)) {
 		value := setting.Parameters[flag]
-		if slices.Contains(e.ProblemFlags, flag) {
+		if slices.Contains(e.ProblemFlags, flag) && fold(value) != e.Defaults[flag] {
 			j.Problem += " " + flag + "=" + value
 		}
 		if slices.Contains(e.FileFlags, flag) {
@@ -234,7 +221,7 @@ func (e *expander) stamp(j *job, paths []string) (err error) {
 		s, known := e.stamps[path]
 		if !known {
 			if s, err = newStamp(path); err != nil {
-				return fmt.Errorf("%w; paths start from the campaign's folder", err)
+				return err
 			}
 			e.stamps[path] = s
 		}
@@ -253,7 +240,10 @@ func digest(text []byte) string {
 func newStamp(path string) (stamp, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return stamp{}, err
+		return stamp{}, fmt.Errorf("%w; paths start from the campaign's folder", err)
+	}
+	if !utf8.ValidString(path) {
+		return stamp{}, fmt.Errorf("the name %q is not UTF-8, so it cannot be recorded; rename the file", path)
 	}
 	if !info.Mode().IsRegular() {
 		return stamp{}, fmt.Errorf("%s is not a plain file", path)

@@ -57,8 +57,8 @@ func (f folder) prepare() error {
 			_, err := fmt.Fprintf(w, "{\"gridsched_results\": %d}\n", version)
 			return err
 		})
-	} else if err == nil {
-		_ = json.Unmarshal(text, &header) // a damaged file leaves no version
+	} else if err == nil && json.Unmarshal(text, &header) != nil {
+		return fmt.Errorf(`%s is damaged; if this program made the folder, write {"gridsched_results": %d} there`, f.path(formatFile), version)
 	}
 	if err == nil && header.Version != version {
 		return fmt.Errorf("%s gives the format version %d, and this program reads %d; use a later gridsched, or another folder", f.path(formatFile), header.Version, version)
@@ -81,6 +81,16 @@ func (f folder) list(dir string) ([]string, error) {
 	}
 	names, err := file.Readdirnames(0)
 	return names, errors.Join(err, file.Close())
+}
+
+// removeStale clears the copies of best answers that are no longer current.
+func (f folder) removeStale(current map[string]bool) {
+	names, _ := f.list(bestDir)
+	for _, name := range names {
+		if !current[name] {
+			_ = os.Remove(f.path(bestDir, name)) // summary.csv names the current ones
+		}
+	}
 }
 
 // removeDrafts clears what killed processes have left. Nothing may be writing.

@@ -81,13 +81,28 @@ func (r *runner) finish(j *job, outcome Outcome, failure error, took time.Durati
 	if failure == nil {
 		failure = record.parse()
 	}
-	if failure != nil {
+	if failure != nil && j.Stored != nil { // the earlier result stands
+		return nil
+	} else if failure != nil {
 		record.Result, record.Error = nil, failure.Error()
-	} else if r.leads(j, j.rank(record)) {
+		return r.keep(j, record, took)
+	}
+	own := j.rank(record)
+	if r.leads(j, own, false) {
 		if err := disk.Write(r.answerPath(j), outcome.Write); err != nil {
 			return err
 		}
 	}
+	if j.Stored == nil || *j.Stored != own.Score {
+		if err := r.keep(j, record, took); err != nil {
+			return err
+		}
+	}
+	r.leads(j, own, true)
+	return nil
+}
+
+func (r *runner) keep(j *job, record *Record, took time.Duration) error {
 	err := r.store(j, record, took)
 	if err == nil {
 		r.stored(j, record)
@@ -95,11 +110,12 @@ func (r *runner) finish(j *job, outcome Outcome, failure error, took time.Durati
 	return err
 }
 
-func (r *runner) leads(j *job, own rank) bool {
+// leads reports whether a rank beats all that are stored. Those that are not may yet be lost, so they do not count.
+func (r *runner) leads(j *job, own rank, isStored bool) bool {
 	r.lock.Lock()
 	defer r.lock.Unlock()
 	leads := own.beats(j.Rival) && own.beats(r.best[j.Problem])
-	if leads {
+	if leads && isStored {
 		r.best[j.Problem] = &own
 	}
 	return leads

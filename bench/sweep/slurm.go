@@ -21,7 +21,7 @@ import (
 type Slurm struct {
 	Partition, Account string
 	Time, Memory       string // of one task, as sbatch spells them
-	RunsPerTask        int    `toml:"runs_per_task"`
+	RunsPerTask        int
 }
 
 // cluster is a sweep's dealings with Slurm. The jobs of a results folder, and no others, have its name.
@@ -109,6 +109,8 @@ func (c *cluster) run(ctx context.Context, jobs []job) error {
 
 var (
 	atLimit = regexp.MustCompile(`MaxSubmit|job submit limit|temporarily una`)
+	// stalled are the reasons for which a job waits for a person.
+	stalled = regexp.MustCompile(`^(Partition(Down|Inactive)|JobHeld|ReqNodeNotAvail)`)
 	// hopeless are the reasons for which a job waits for ever.
 	hopeless = regexp.MustCompile(`^(Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(Account|QOS)|.*PerJob(Limit)?|launch.failed.*)$`)
 )
@@ -123,7 +125,7 @@ func unlessDone(ctx context.Context, err error) error {
 func (c *cluster) submit(ctx context.Context, batch, list string, tasks int) error {
 	args := []string{
 		"--parsable", "--job-name=" + c.name, fmt.Sprint("--array=0-", tasks-1), "--nodes=1", "--ntasks=1",
-		fmt.Sprint("--cpus-per-task=", c.campaign.Workers), "--chdir=" + batch, "--output=" + strings.ReplaceAll(batch, "%", "%%") + "/%A_%a.log",
+		fmt.Sprint("--cpus-per-task=", c.campaign.workers), "--chdir=" + batch, "--output=" + strings.ReplaceAll(batch, "%", "%%") + "/%A_%a.log",
 	}
 	o := c.campaign.Slurm
 	for _, option := range [][2]string{{"--partition=", o.Partition}, {"--account=", o.Account}, {"--time=", o.Time}, {"--mem=", o.Memory}} {
@@ -150,6 +152,7 @@ func (c *cluster) queue(ctx context.Context) (map[string]string, error) {
 // wait returns once none of our jobs is left, or the context is done. It asks less often as time goes on.
 func (c *cluster) wait(ctx context.Context) error {
 	const patience = 5 * time.Minute // with a controller that does not answer
+	told := map[string]bool{}
 	for began, answered := time.Now(), time.Now(); ; {
 		reasons, err := c.queue(ctx)
 		if err == nil {
@@ -164,6 +167,9 @@ func (c *cluster) wait(ctx context.Context) error {
 		for id, reason := range reasons {
 			if hopeless.MatchString(reason) {
 				return fmt.Errorf("the Slurm job %s can never start (%s); change the partition, account, time, memory or workers", id, reason)
+			} else if stalled.MatchString(reason) && !told[reason] {
+				told[reason] = true
+				c.Note(fmt.Sprintf("the Slurm job %s waits (%s); Ctrl-C cancels this sweep's jobs", id, reason))
 			}
 		}
 		if err == nil && len(reasons) == 0 {

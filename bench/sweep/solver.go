@@ -18,12 +18,13 @@ type Solver interface {
 
 // Traits are what a campaign must know of a command.
 type Traits struct {
-	MethodFlag     string   // or none
-	DefaultMethods []string // for a campaign that names none
-	FileFlags      []string // name files to read
-	ProblemFlags   []string // change the question, so that answers under two values cannot be compared
-	Score          string   // the field of the result that is better when lower
-	Extension      string   // of an answer
+	MethodFlag     string            // or none
+	DefaultMethods []string          // for a campaign that names none
+	FileFlags      []string          // name files to read
+	ProblemFlags   []string          // change the question, so that answers under two values cannot be compared
+	Defaults       map[string]string // of some of those, which change nothing when they are spelt out
+	Score          string            // the field of the result that is better when lower
+	Extension      string            // of an answer
 }
 
 // Outcome is what a run found.

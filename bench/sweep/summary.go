@@ -51,7 +51,8 @@ type Best struct {
 
 // Summarize writes summary.csv and runs.csv, and copies each problem's best answer to the folder best.
 func (s *Sweep) Summarize() (*Summary, error) {
-	summary, leaders, names := &Summary{Score: s.jobs[0].Score}, s.leaders(), map[string]bool{}
+	summary, leaders, names := &Summary{Score: s.jobs[0].Score}, s.leaders(), s.fileNames()
+	current := map[string]bool{}
 	var samples []map[string][]float64
 	for i, r := range s.records {
 		j := &s.jobs[i]
@@ -73,7 +74,7 @@ func (s *Sweep) Summarize() (*Summary, error) {
 		}
 		if best := leaders[j.Problem]; best.Place == i {
 			if g.Best = (&Best{Seed: j.Seed, Score: best.Score}); s.hasAnswer(j) {
-				g.Best.File = path.Join(bestDir, fileName(j, names))
+				g.Best.File, current[names[j.Problem]] = path.Join(bestDir, names[j.Problem]), true
 				if err := disk.Copy(s.answerPath(j), s.path(g.Best.File)); err != nil {
 					return nil, err
 				}
@@ -83,6 +84,7 @@ func (s *Sweep) Summarize() (*Summary, error) {
 	for i, sample := range samples {
 		summary.Groups[i].Figures = estimate(sample)
 	}
+	s.removeStale(current)
 	order := map[string]int{}
 	for i, g := range slices.Backward(summary.Groups) {
 		order[g.Problem] = i
@@ -113,16 +115,21 @@ func estimate(samples map[string][]float64) map[string]Estimate {
 
 var unsafeInName = regexp.MustCompile(`[^\pL\pN._=]+`)
 
-// fileName names a best answer after its problem, apart from those that are taken.
-func fileName(j *job, taken map[string]bool) string {
+// fileNames names each problem's best answer after it.
+func (s *Sweep) fileNames() map[string]string {
 	const longest = 50 // characters
-	plain := []rune(strings.TrimLeft(unsafeInName.ReplaceAllString(path.Base(j.Input)+strings.TrimPrefix(j.Problem, j.Input), "-"), ".-="))
-	name := string(plain[:min(len(plain), longest)])
-	if name == "" || taken[strings.ToLower(name)] {
-		name += digest([]byte(j.Problem))[:8]
+	names, taken := map[string]string{}, map[string]bool{"": true}
+	for i := range s.jobs {
+		if j := &s.jobs[i]; names[j.Problem] == "" {
+			plain := []rune(strings.TrimLeft(unsafeInName.ReplaceAllString(path.Base(j.Input)+strings.TrimPrefix(j.Problem, j.Input), "-"), ".-="))
+			name := string(plain[:min(len(plain), longest)])
+			if taken[strings.ToLower(name)] {
+				name += digest([]byte(j.Problem))[:8]
+			}
+			names[j.Problem], taken[strings.ToLower(name)] = name+j.Extension, true
+		}
 	}
-	taken[strings.ToLower(name)] = true
-	return name + j.Extension
+	return names
 }
 
 // label gives each group its method, and those of its parameters that vary within its problem.

@@ -108,7 +108,7 @@ func (s *Sweep) missing() (jobs []job) {
 		if j.Rival = best[j.Problem]; !s.records[i].succeeded() {
 			jobs = append(jobs, j)
 		} else if j.Rival.Place == i && !s.hasAnswer(&j) {
-			j.Rival = nil
+			j.Rival, j.Stored = nil, &best[j.Problem].Score
 			jobs = append(jobs, j)
 		}
 	}
@@ -159,5 +159,5 @@ func (s *Sweep) RunLocally(ctx context.Context, cores int) error {
 		s.records[j.Place] = record
 		s.Progress(1)
 	}}
-	return s.complete(ctx, func(jobs []job) error { return r.run(ctx, jobs, max(1, cores/s.campaign.Workers)) })
+	return s.complete(ctx, func(jobs []job) error { return r.run(ctx, jobs, max(1, cores/s.campaign.workers)) })
 }

@@ -78,13 +78,30 @@ func TestAPanicFailsOneRunAndAFullDiskDamagesNone(t *testing.T) {
 	}
 }
 
+func TestAFaultInACampaignNamesItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"seeds.from = [5]":                  `line 2: the key "seeds.from" is unknown`,
+		"method = 'tabu'":                   "line 2: the key \"method\" is unknown; a campaign has command, inputs, with, methods",
+		"[parameters]\nseed = 1":            `line 3: "seed" cannot be a parameter`,
+		"[parameters]\na_b = 1\nA-B = 2":    "line 4: parameters.a-b is set twice",
+		"parameters = {iterations = []}":    "line 2: parameters.iterations is an empty list",
+		"workers = [1, 2]":                  "line 2: workers has several values",
+		"command = shop":                    "line 2: toml",
+		"[Slurm]\ntime = 30\naccount = 1_0": "<nil>",
+	} {
+		if _, err := Read(strings.NewReader("inputs = 'a'\n" + text)); !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("command = 'shop'\ninputs = ['a', 1.5, true]\nseeds = ['1-3', 7]\n[parameters]\ntime = '1s'\n[method.trp]\nscore = ['product']\n[slurm]\ntime = '5'\n")
 	f.Add("inputs = 'a'\n[parameters.x]\ny = 1\n[[methods]]\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if c, err := Read(strings.NewReader(text)); err == nil {
-			if seeds, err := c.seeds(); len(c.Inputs.list) == 0 || err == nil && (len(seeds) == 0 || len(seeds) > maxRuns) {
-				t.Errorf("got %+v and %d seeds", c, len(seeds))
+			if len(c.inputs) == 0 || len(c.seeds) == 0 || len(c.seeds) > maxRuns || c.workers < 1 {
+				t.Errorf("got %+v", c)
 			}
 		}
 	})

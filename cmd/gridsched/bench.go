@@ -142,10 +142,6 @@ func (b *benchRun) run(ctx context.Context, args []string) error {
 	ctx = catchInterrupt(ctx)
 	var failures error
 	for _, c := range cases {
-		if b.list {
-			fmt.Println(c.Name)
-			continue
-		}
 		if err := b.measure(ctx, c); ctx.Err() != nil {
 			return errors.New("interrupted")
 		} else if err != nil {
@@ -157,6 +153,12 @@ func (b *benchRun) run(ctx context.Context, args []string) error {
 
 // measure alternates between the tunings, so that a drift in the machine's speed favours none.
 func (b *benchRun) measure(ctx context.Context, c suite.Case) error {
+	if b.list && b.json {
+		return asJSON(suite.Result{Name: c.Name})(os.Stdout)
+	} else if b.list {
+		_, err := fmt.Println(c.Name)
+		return err
+	}
 	for i := range uint64(b.count) {
 		for _, tuning := range b.tunings(c) {
 			b.options.Search = search.Options{Budget: b.search.budget, Tuning: tuning, Seed: b.search.seed + i}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -91,7 +92,7 @@ func (a *app) checkOutputs(flags *pflag.FlagSet, args []string, outIsJSON bool) 
 			paths = split
 		}
 		for _, path := range paths {
-			whole, _ := filepath.Abs(path) // failing that, all count as one
+			whole := absolute(path)
 			switch {
 			case path == "":
 				continue
@@ -111,6 +112,11 @@ func (a *app) checkOutputs(flags *pflag.FlagSet, args []string, outIsJSON bool) 
 		}
 	}
 	return nil
+}
+
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path) // it fails only without a working folder
+	return cmp.Or(whole, path)
 }
 
 func isSameFile(input, output string) bool {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"slices"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"go.uber.org/automaxprocs/maxprocs"
 )
 
 func main() { os.Exit(run()) }
@@ -33,13 +35,11 @@ type app struct {
 	split  map[string][]string // the files of each output flag that writes several
 
 	inCampaign bool     // this is one run of many, which prints nothing
-	notes      []string // that it would have printed
+	notes      []string // for a record or a page
 }
 
 func (a *app) note(text string) {
-	if a.inCampaign {
-		a.notes = append(a.notes, text)
-	} else {
+	if a.notes = append(a.notes, text); !a.inCampaign {
 		fmt.Fprintln(os.Stderr, "note:", text)
 	}
 }
@@ -53,6 +53,11 @@ func version() string {
 
 func run() int {
 	a := &app{began: time.Now()}
+	// Go follows a container's limit, but never to fewer than 2 cores.
+	if cores := runtime.GOMAXPROCS(0); cores == 2 {
+		_, _ = maxprocs.Set() // without a limit to read, 2 stands
+		runtime.GOMAXPROCS(min(cores, runtime.GOMAXPROCS(0)))
+	}
 	command, err := a.root().ExecuteC()
 	if err == nil {
 		return 0
@@ -114,7 +119,8 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 // catchInterrupt makes the first Ctrl-C from now on cancel the context. A second one ends the program.
 func catchInterrupt(ctx context.Context, others ...os.Signal) context.Context {
 	ctx, restore := signal.NotifyContext(ctx, append(others, os.Interrupt)...)
-	context.AfterFunc(ctx, restore)
+	const echo = 50 * time.Millisecond // timeout(1) signals the process, and then its group
+	context.AfterFunc(ctx, func() { time.AfterFunc(echo, restore) })
 	return ctx
 }
 

@@ -86,7 +86,8 @@ type mapLine struct {
 
 func (m *mapRun) traits() traits {
 	return traits{reading: []string{"columns"}, Traits: sweep.Traits{
-		MethodFlag: "method", DefaultMethods: []string{"tabu"}, ProblemFlags: []string{"objective"}, Score: "value", Extension: ".csv",
+		MethodFlag: "method", DefaultMethods: []string{"tabu"}, Defaults: map[string]string{"objective": "makespan"},
+		ProblemFlags: []string{"objective"}, Score: "value", Extension: ".csv",
 	}}
 }
 

@@ -59,7 +59,8 @@ type trpRound struct {
 
 func (s *shopRun) traits() traits {
 	return traits{reading: []string{"instance"}, Traits: sweep.Traits{
-		MethodFlag: "method", DefaultMethods: []string{"tabu"}, ProblemFlags: []string{"objective"}, Score: "value", Extension: ".csv",
+		MethodFlag: "method", DefaultMethods: []string{"tabu"}, Defaults: map[string]string{"objective": "makespan"},
+		ProblemFlags: []string{"objective"}, Score: "value", Extension: ".csv",
 	}}
 }
 

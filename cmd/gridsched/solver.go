@@ -99,7 +99,9 @@ func (a *app) solverCommand(s solver) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return newPage(command, path, found.tables(), figures).Write(w)
+			tables := found.tables()
+			tables[len(tables)-1].Notes = append(tables[len(tables)-1].Notes, a.notes...)
+			return newPage(command, path, tables, figures).Write(w)
 		}
 		outputs := append(found.exports, output{valueOf(flags, "out"), found.write}, output{a.report, page})
 		if printed, err := writeAll(ctx, outputs...); err != nil || printed {

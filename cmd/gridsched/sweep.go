@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -81,6 +82,12 @@ func (s *sweepRun) run(ctx context.Context, command *cobra.Command, path string)
 	if s.report != "" && slices.ContainsFunc(runs.Files(), func(file string) bool { return isSameFile(file, s.report) }) {
 		return usageError{fmt.Errorf("--report %s would overwrite an input; give another name", s.report)}
 	}
+	if within, err := filepath.Rel(absolute(s.results), absolute(s.report)); s.report != "" && err == nil && filepath.IsLocal(within) && !strings.HasSuffix(within, ".html") {
+		return usageError{errors.New("a report in the results folder must end in .html, so that it replaces no result")}
+	}
+	if _, err := os.Stat(s.results); s.dry && err != nil {
+		return fmt.Errorf("%w; give --out the folder of the results", err)
+	}
 	if err := runs.Open(s.results); err != nil {
 		return err
 	}
@@ -116,7 +123,7 @@ func (s *sweepRun) run(ctx context.Context, command *cobra.Command, path string)
 
 func (s *sweepRun) complete(ctx context.Context, runs *sweep.Sweep) error {
 	missing := runs.Missing()
-	if s.note(fmt.Sprintf("%d of %d runs are yet to do", missing, runs.Runs())); s.dry || missing == 0 {
+	if s.note(fmt.Sprintf("%d of %d runs are yet to do", missing, runs.Runs())); s.dry {
 		return nil
 	}
 	bar := s.newProgress(missing)

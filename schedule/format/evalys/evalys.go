@@ -11,7 +11,7 @@ import (
 )
 
 // Write writes one row for each slice of a schedule that has passed batch.Check, and has each job's slices in order.
-// A later slice has #2 and on added to its id, and is submitted when the one before ends. Processors are numbered
+// A later slice has @2 and on added to its id, and is submitted when the one before ends. Processors are numbered
 // from 0 through all clusters, or all nodes.
 func Write(w io.Writer, p *batch.Problem, s *batch.Schedule, workload string) error {
 	header := []string{
@@ -24,7 +24,7 @@ func Write(w io.Writer, p *batch.Problem, s *batch.Schedule, workload string) er
 		job, start, end, success := s.Job[i], s.Start[i], s.End[i], "1"
 		id, submit := p.Jobs.ID[job], ready[job]
 		if ready[job], slices[job] = end, slices[job]+1; slices[job] > 1 {
-			id += "#" + number(slices[job])
+			id += "@" + number(slices[job])
 		}
 		if s.IsKilled(i) {
 			success = "0"

@@ -63,6 +63,9 @@ func write(w io.Writer, p *batch.Problem, notes []string, complete func(job int,
 		job := p.Jobs.At(i)
 		r[colSubmit], r[colRun], r[colEstimate] = job.Submit, int64(job.Run), int64(job.Estimate)
 		r[colAllocated], r[colRequested], r[colUser], r[colStatus] = int64(job.Procs), int64(job.Procs), int64(job.User), 1
+		if r[colMemory] = -1; p.Placement != nil && p.Placement.Demands[i].MemoryMB > 0 {
+			r[colMemory] = max(1, 1024*int64(p.Placement.Demands[i].MemoryMB)/int64(job.Procs))
+		}
 		line = append(line[:0], complete(i, &r)...)
 		for _, value := range r[colID+1:] {
 			line = strconv.AppendInt(append(line, ' '), value, 10)

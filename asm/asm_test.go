@@ -12,20 +12,24 @@ import (
 
 // TestMain fixes the seed. The flags -rapid.seed and -rapid.checks override these values.
 func TestMain(m *testing.M) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "1000")); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "2000")); err != nil {
 		panic(err)
 	}
 	m.Run()
 }
 
+var modes = []Mode{Fastest, AVX2, Plain}
+
+func drawVectors(t *rapid.T) Mode { return rapid.SampledFrom(modes[:2]).Draw(t, "mode") }
+
 const guard = -0x5a5a5a5a
 
 // guarded copies values to a random alignment, with junk in the room that may be used and guards past it.
 func guarded(t *rapid.T, values []int32, room int) (copied []int32, intact func() bool) {
-	offset := rapid.IntRange(1, 8).Draw(t, "offset")
+	offset := rapid.IntRange(1, Lanes).Draw(t, "offset")
 	junk := rapid.SampledFrom([]int32{0, -1, 7, math.MaxInt32, math.MinInt32}).Draw(t, "junk")
 	past := offset + len(values) + room
-	all := slices.Repeat([]int32{guard}, past+16)
+	all := slices.Repeat([]int32{guard}, past+Slack)
 	copy(all[offset:past], slices.Concat(values, slices.Repeat([]int32{junk}, room)))
 	return all[offset : offset+len(values) : past], func() bool {
 		return !slices.ContainsFunc(slices.Concat(all[:offset], all[past:]), func(v int32) bool { return v != guard })
@@ -65,7 +69,7 @@ func TestGapIsTheEarliest(t *testing.T) {
 		from := rapid.Int32Range(end[0], end[len(end)-1]).Draw(t, "from")
 		end, _ = guarded(t, end, Slack)
 		free, _ = guarded(t, free, Slack)
-		for _, mode := range []Mode{Fastest, Plain} {
+		for _, mode := range modes {
 			if got, want := mode.Gap(end, free, procs, duration, from), gapBySecond(seconds, procs, duration, from); got != want {
 				t.Fatalf("%v: gap at %d, want %d", mode, got, want)
 			}
@@ -90,7 +94,7 @@ func TestFillBooksEachEarliestGap(t *testing.T) {
 			want = append(want, start)
 			addPlain(seconds[start:start+durations[job]], -procs[job])
 		}
-		for _, mode := range []Mode{Fastest, Plain} {
+		for _, mode := range modes {
 			end, endIntact := guarded(t, end, n+Slack)
 			free, freeIntact := guarded(t, free, n+Slack)
 			starts := make([]int32, n)
@@ -118,7 +122,7 @@ func TestFirstFitEqualsItsTwin(t *testing.T) {
 		n, hole := rapid.IntRange(0, 40).Draw(t, "jobs"), ints(t, 3, 0, 12)
 		procs, _ := guarded(t, ints(t, n, 5, 99), 0)
 		durations, _ := guarded(t, ints(t, n, 5, 99), 0)
-		got, want := Fastest.FirstFit(procs, durations, hole[0], hole[1], hole[2]), Plain.FirstFit(procs, durations, hole[0], hole[1], hole[2])
+		got, want := drawVectors(t).FirstFit(procs, durations, hole[0], hole[1], hole[2]), Plain.FirstFit(procs, durations, hole[0], hole[1], hole[2])
 		if got != want {
 			t.Fatalf("first fit %d, want %d", got, want)
 		}
@@ -128,7 +132,7 @@ func TestFirstFitEqualsItsTwin(t *testing.T) {
 func TestAddAndBoundsStayInTheSlice(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		values, amount := ints(t, rapid.IntRange(1, 40).Draw(t, "n"), -99, 99), rapid.Int32Range(-200, 200).Draw(t, "amount")
-		for _, mode := range []Mode{Fastest, Plain} {
+		for _, mode := range modes {
 			got, intact := guarded(t, values, 0)
 			mode.Add(got, amount)
 			least, most := mode.Bounds(got)
@@ -148,7 +152,7 @@ func TestCostEqualsItsTwinToTheBit(t *testing.T) {
 		}
 		curve := Curve{Now: 1000, Pace: floats(1, 1)[0], Tail: floats(1, 1e-3)[0]}
 		starts, ages, weights := ints(t, n, 1000, math.MaxInt32), floats(n, 1e6), floats(n, 1e6)
-		if got, want := Fastest.Cost(starts, ages, weights, &curve), Plain.Cost(starts, ages, weights, &curve); got != want {
+		if got, want := drawVectors(t).Cost(starts, ages, weights, &curve), Plain.Cost(starts, ages, weights, &curve); got != want {
 			t.Fatalf("cost %d, want %d", got, want)
 		}
 	})
@@ -158,7 +162,7 @@ func TestCostOfOneJob(t *testing.T) {
 	// A delay of 100 at weight 3 costs 300. The wait is 150 + 100/2 = 200, and costs 200 × 2⁴, or more than the cap.
 	for tail, want := range map[float32]int64{0: 300, 0.01: 300 + 3200, 1e30: MaxCost} {
 		curve := Curve{Now: 20, Pace: 0.5, Tail: tail}
-		if got := Fastest.Cost([]int32{120}, []float32{150}, []float32{3}, &curve); got != want {
+		if got := Plain.Cost([]int32{120}, []float32{150}, []float32{3}, &curve); got != want {
 			t.Errorf("tail %v: cost %d, want %d", tail, got, want)
 		}
 	}
@@ -174,7 +178,7 @@ func TestGapRowsNeedsEveryRow(t *testing.T) {
 		}
 		all, _ := guarded(t, slices.Concat(end, first, unused, second), Slack)
 		want := gapPlain(end, both, 0, duration, end[0])
-		for _, mode := range []Mode{Fastest, Plain} {
+		for _, mode := range modes {
 			if got := mode.GapRows(all[:n], n, []Need{{Row: 0, Amount: 2}, {Row: 2}}, duration, end[0]); got != want {
 				t.Fatalf("%v: gap at %d, want %d", mode, got, want)
 			}

@@ -20,7 +20,10 @@ const MaxCost = 1 << 40
 func (m Mode) Cost(starts []int32, ages, weights []float32, curve *Curve) int64 {
 	n := len(starts)
 	_, _ = ages[:n], weights[:n]
-	if m.vector() {
+	switch {
+	case m.avx512():
+		return costAVX512(starts, ages, weights, curve)
+	case m.avx2():
 		return costAVX2(starts, ages, weights, curve)
 	}
 	return costPlain(starts, ages, weights, curve)

@@ -2,22 +2,22 @@
 
 package asm
 
-const hasAVX2 = false
+const hasAVX2, hasAVX512 = false, false
 
 // The vector routines are named in dead branches, so the names must exist.
 var (
-	gapAVX2           = gapPlain
-	gapRowsAVX2       = gapRowsPlain
-	fillAVX2          = fillPlain
-	firstFitAVX2      = firstFitPlain
-	addAVX2           = addPlain
-	boundsAVX2        = boundsPlain
-	costAVX2          = costPlain
-	advanceAVX2       = advancePlain
-	finishAVX2        = finishPlain
-	finishLiteralAVX2 = finishPlain
-	cheapestAVX2      = cheapestPlain
-	earliestAVX2      = earliestPlain
-	extendAVX2        = extendPlain
-	erlangSumsAVX2    = erlangSumsPlain
+	gapAVX2, gapAVX512                     = gapPlain, gapPlain
+	gapRowsAVX2, gapRowsAVX512             = gapRowsPlain, gapRowsPlain
+	fillAVX2, fillAVX512                   = fillPlain, fillPlain
+	firstFitAVX2, firstFitAVX512           = firstFitPlain, firstFitPlain
+	addAVX2, addAVX512                     = addPlain, addPlain
+	boundsAVX2, boundsAVX512               = boundsPlain, boundsPlain
+	costAVX2, costAVX512                   = costPlain, costPlain
+	advanceAVX2, advanceAVX512             = advancePlain, advancePlain
+	finishAVX2, finishAVX512               = finishPlain, finishPlain
+	finishLiteralAVX2, finishLiteralAVX512 = finishPlain, finishPlain
+	cheapestAVX2, cheapestAVX512           = cheapestPlain, cheapestPlain
+	earliestAVX2, earliestAVX512           = earliestPlain, earliestPlain
+	extendAVX2                             = extendPlain
+	erlangSumsAVX2, erlangSumsAVX512       = erlangSumsPlain, erlangSumsPlain
 )

@@ -1,7 +1,7 @@
 package asm
 
 // ErlangLanes is the number of queues that ErlangSums takes side by side.
-const ErlangLanes = 16
+const ErlangLanes = 32
 
 // ErlangSum is 1 over Erlang's B for a whole number of servers, given 1 over the offered load, which must be finite.
 // It takes a step for each server.
@@ -16,9 +16,13 @@ func ErlangSum(servers, perLoad float64) float64 {
 // ErlangSums sets each sum to the ErlangSum of its servers, which must be from 0 to 2^31, and its load.
 func (m Mode) ErlangSums(sums, servers, perLoad []float64) {
 	whole := 0
-	if servers, perLoad = servers[:len(sums)], perLoad[:len(sums)]; m.vector() && len(sums) >= ErlangLanes {
+	if servers, perLoad = servers[:len(sums)], perLoad[:len(sums)]; m.avx2() && len(sums) >= ErlangLanes {
 		whole = len(sums) / ErlangLanes * ErlangLanes
-		erlangSumsAVX2(sums[:whole], servers, perLoad)
+		if m.avx512() {
+			erlangSumsAVX512(sums[:whole], servers, perLoad)
+		} else {
+			erlangSumsAVX2(sums[:whole], servers, perLoad)
+		}
 	}
 	erlangSumsPlain(sums[whole:], servers[whole:], perLoad[whole:])
 }

@@ -15,7 +15,7 @@ func TestErlangSumsAgreeWithTheirTwin(t *testing.T) {
 			servers[i] = float64(count)
 		}
 		got, want := make([]float64, n+ErlangLanes), make([]float64, n+ErlangLanes)
-		Fastest.ErlangSums(got[:n], servers, perLoad)
+		drawVectors(t).ErlangSums(got[:n], servers, perLoad)
 		if Plain.ErlangSums(want[:n], servers, perLoad); !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}

@@ -3,7 +3,7 @@ package asm
 import "math"
 
 // Lanes is the number of plays in a vector. The routines on Plays take a whole number of vectors.
-const Lanes = 8
+const Lanes = 16
 
 // Hop is a contender for a resource. From Ready on it may take it for Hold, and then needs a second resource for After.
 type Hop = struct{ Ready, Hold, After int32 }
@@ -42,9 +42,12 @@ func PlayCost(e *Ending, clock, span, total int32) float32 {
 // Advance writes to next the plays in which the contender goes next, and to nextSecond when its second resource is free.
 func (m Mode) Advance(next, plays *Plays, nextSecond, second []int32, hop *Hop) {
 	checkRows(len(second), nextSecond, next.Clock, next.Span, next.Total, plays.Clock, plays.Span, plays.Total)
-	if m.vector() {
+	switch {
+	case m.avx512():
+		advanceAVX512(next, plays, nextSecond, second, hop)
+	case m.avx2():
 		advanceAVX2(next, plays, nextSecond, second, hop)
-	} else {
+	default:
 		advancePlain(next, plays, nextSecond, second, hop)
 	}
 }
@@ -63,8 +66,12 @@ func advancePlain(next, plays *Plays, nextSecond, second []int32, hop *Hop) {
 // says when one contender's second resource is free. The length of a is the number of plays.
 func (m Mode) Finish(plays *Plays, a, b, c []int32, e *Ending) float32 {
 	switch checkRows(len(a), b, c, plays.Clock, plays.Span, plays.Total); {
-	case !m.vector():
+	case !m.avx2():
 		return finishPlain(plays, a, b, c, e)
+	case m.avx512() && e.Literal:
+		return finishLiteralAVX512(plays, a, b, c, e)
+	case m.avx512():
+		return finishAVX512(plays, a, b, c, e)
 	case e.Literal:
 		return finishLiteralAVX2(plays, a, b, c, e)
 	}

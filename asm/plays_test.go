@@ -22,7 +22,7 @@ func TestPlaysAgreeWithTheirTwins(t *testing.T) {
 			e.Hops[i] = Hop{Ready: times[0], Hold: times[1], After: times[2]}
 		}
 		plays, a, b, c := Plays{row(), row(), row()}, row(), row(), row()
-		if got, want := Fastest.Finish(&plays, a, b, c, &e), Plain.Finish(&plays, a, b, c, &e); got != want {
+		if got, want := drawVectors(t).Finish(&plays, a, b, c, &e), Plain.Finish(&plays, a, b, c, &e); got != want {
 			t.Fatalf("Finish gives %v, and its twin %v", got, want)
 		}
 		advance := func(m Mode) []int32 {
@@ -30,7 +30,7 @@ func TestPlaysAgreeWithTheirTwins(t *testing.T) {
 			m.Advance(&next, &plays, second, a, &e.Hops[0])
 			return slices.Concat(next.Clock, next.Span, next.Total, second)
 		}
-		if got, want := advance(Fastest), advance(Plain); !slices.Equal(got, want) {
+		if got, want := advance(drawVectors(t)), advance(Plain); !slices.Equal(got, want) {
 			t.Fatalf("Advance gives %v, and its twin %v", got, want)
 		}
 		if slices.ContainsFunc(guards, func(intact func() bool) bool { return !intact() }) {

@@ -28,9 +28,12 @@ func Price(key Key) float64 { return math.Float64frombits(uint64(key &^ TagMask)
 func (m Mode) Cheapest(keys []Key, times, weights []float64, tags []int64, turn int) {
 	n := len(weights)
 	_, _, _ = times[:len(keys)*n], tags[2*n-1], weights[turn]
-	if m.vector() && n >= wide && len(keys) > 0 {
+	switch {
+	case m.avx512() && n >= 2*wide && len(keys) > 0:
+		cheapestAVX512(keys, times, weights, tags, turn)
+	case m.avx2() && n >= wide && len(keys) > 0:
 		cheapestAVX2(keys, times, weights, tags, turn)
-	} else {
+	default:
 		cheapestPlain(keys, times, weights, tags, turn)
 	}
 }
@@ -55,7 +58,10 @@ func cheapestPlain(keys []Key, times, weights []float64, tags []int64, turn int)
 // Earliest returns the first machine on which a task with these times ends soonest, given when each is free.
 // No sum may be NaN.
 func (m Mode) Earliest(times, free []float64) int {
-	if times = times[:len(free)]; m.vector() && len(free) >= 2*wide {
+	switch times = times[:len(free)]; {
+	case m.avx512() && len(free) >= 4*wide:
+		return earliestAVX512(times, free)
+	case m.avx2() && len(free) >= 2*wide:
 		return earliestAVX2(times, free)
 	}
 	return earliestPlain(times, free)

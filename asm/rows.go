@@ -10,7 +10,10 @@ func (m Mode) GapRows(end []int32, stride int, needs []Need, duration, from int3
 	for _, need := range needs {
 		_ = end[:(int(uint32(need.Row))+1)*stride+len(end)+Slack]
 	}
-	if m.vector() {
+	switch {
+	case m.avx512():
+		return gapRowsAVX512(end, stride, needs, duration, from)
+	case m.avx2():
 		return gapRowsAVX2(end, stride, needs, duration, from)
 	}
 	return gapRowsPlain(end, stride, needs, duration, from)

@@ -4,7 +4,10 @@ package asm
 // or at most wide processors wide and short seconds long. It returns len(procs) if there is none.
 func (m Mode) FirstFit(procs, durations []int32, narrow, wide, short int32) int {
 	durations = durations[:len(procs)]
-	if m.vector() && len(procs) > 0 { // a masked load from a nil slice costs hundreds of cycles
+	switch {
+	case m.avx512() && len(procs) > 0: // a masked load from a nil slice costs hundreds of cycles
+		return firstFitAVX512(procs, durations, narrow, wide, short)
+	case m.avx2() && len(procs) > 0:
 		return firstFitAVX2(procs, durations, narrow, wide, short)
 	}
 	return firstFitPlain(procs, durations, narrow, wide, short)
@@ -22,9 +25,12 @@ func firstFitPlain(procs, durations []int32, narrow, wide, short int32) int {
 
 // Add adds amount to every value.
 func (m Mode) Add(values []int32, amount int32) {
-	if m.vector() {
+	switch {
+	case m.avx512():
+		addAVX512(values, amount)
+	case m.avx2():
 		addAVX2(values, amount)
-	} else {
+	default:
 		addPlain(values, amount)
 	}
 }
@@ -38,7 +44,10 @@ func addPlain(values []int32, amount int32) {
 // Bounds returns the least and the greatest of one or more values.
 func (m Mode) Bounds(values []int32) (least, most int32) {
 	_ = values[0]
-	if m.vector() {
+	switch {
+	case m.avx512():
+		return boundsAVX512(values)
+	case m.avx2():
 		return boundsAVX2(values)
 	}
 	return boundsPlain(values)

@@ -6,7 +6,7 @@ import "math"
 // The ends rise and are not negative. end[0] is the beginning, and free[0] is not used.
 
 // Slack is the capacity that both arrays need beyond their length, because vectors read and write past it.
-const Slack = 16
+const Slack = 32
 
 // NoGap is the result of a search that finds nothing.
 const NoGap = math.MaxInt32
@@ -15,7 +15,10 @@ const NoGap = math.MaxInt32
 // Time before end[0] counts as free, so that a search can carry on from an earlier step function.
 func (m Mode) Gap(end, free []int32, procs, duration, from int32) int32 {
 	_, _ = end[:len(end)+Slack], free[:len(end)+Slack]
-	if m.vector() {
+	switch {
+	case m.avx512():
+		return gapAVX512(end, free, procs, duration, from)
+	case m.avx2():
 		return gapAVX2(end, free, procs, duration, from)
 	}
 	return gapPlain(end, free, procs, duration, from)
@@ -48,7 +51,10 @@ func search(end, free []int32, procs, duration, from int32) (start int32, last i
 func (m Mode) Fill(end, free, procs, durations, latest, starts []int32) (steps, placed int) {
 	room, jobs := len(end)+len(procs)+Slack, len(procs)
 	_, _, _, _, _ = end[:room], free[:room], durations[:jobs], latest[:jobs], starts[:jobs]
-	if m.vector() {
+	switch {
+	case m.avx512():
+		return fillAVX512(end, free, procs, durations, latest, starts)
+	case m.avx2():
 		return fillAVX2(end, free, procs, durations, latest, starts)
 	}
 	return fillPlain(end, free, procs, durations, latest, starts)

@@ -7,8 +7,9 @@ import (
 )
 
 func extend() {
-	routine("extendAVX2", "func(out, scores, points, forms []float32, dims, squares int)")
-	const terms, vector = 4, 4 * lanes
+	routine("extend", "func(out, scores, points, forms []float32, dims, squares int)")
+	const terms = 4
+	stride := 4 * lanes
 	out, scores, points, forms := loadArray("out"), loadArray("scores"), loadArray("points"), loadArray("forms")
 	dims, formsEnd, x := Load(Param("dims"), GP64()), Load(Param("forms").Len(), GP64()), GP64()
 	LEAQ(forms.at(formsEnd, 0), formsEnd)
@@ -20,16 +21,13 @@ func extend() {
 		Label("form")
 		constant := GP64()
 		LEAQ(array{form}.at(dims, 0), constant)
-		sums := [terms]reg.VecVirtual{broadcast(Mem{Base: constant}), YMM(), YMM(), YMM()}
-		for _, sum := range sums[1:] {
-			VPXOR(sum, sum, sum)
-		}
+		sums := [terms]reg.VecVirtual{broadcast(Mem{Base: constant}), zeros(), zeros(), zeros()}
 		MOVQ(points.base, x)
 		Label("terms")
 		for k, sum := range sums {
-			VADDPS(apply(VMULPS, Mem{Base: x, Disp: k * vector}, broadcast(Mem{Base: form, Disp: 4 * k})), sum, sum)
+			VADDPS(apply(VMULPS, Mem{Base: x, Disp: k * stride}, broadcast(Mem{Base: form, Disp: 4 * k})), sum, sum)
 		}
-		ADDQ(U32(terms*vector), x)
+		ADDQ(U32(terms*stride), x)
 		ADDQ(U8(4*terms), form)
 		CMPQ(form, constant)
 		JLT(LabelRef("terms"))
@@ -41,8 +39,8 @@ func extend() {
 		VADDPS(apply(VMULPS, value, value), score, score)
 		JMP(LabelRef("form"))
 		Label("option")
-		VMOVDQU(apply(VADDPS, value, score), Mem{Base: out.base})
-		ADDQ(U8(vector), out.base)
+		move(apply(VADDPS, value, score), Mem{Base: out.base})
+		ADDQ(U8(stride), out.base)
 		CMPQ(form, formsEnd)
 		JLT(LabelRef("form"))
 		MOVQ(x, points.base)

@@ -9,45 +9,40 @@ import (
 )
 
 func cost() {
-	routine("costAVX2", "func(starts []int32, ages, weights []float32, curve *struct{ Now int32; Pace, Tail float32 }) int64")
+	routine("cost", "func(starts []int32, ages, weights []float32, curve *struct{ Now int32; Pace, Tail float32 }) int64")
 	starts, ages, weights := loadArray("starts"), loadArray("ages"), loadArray("weights")
 	n, curve := Load(Param("starts").Len(), GP64()), Dereference(Param("curve"))
 	now, pace, tail := spread(curve.Field("Now")), spread(curve.Field("Pace")), spread(curve.Field("Tail"))
 
 	Comment("Adding 2^52 to a smaller float64 leaves its nearest integer in the low bits.")
-	magic, limit, total := wideConstant(math.Float64bits(1<<52)), GP32(), YMM()
+	magic, limit, total := doubleConstant(math.Float64bits(1<<52)), GP32(), zeros()
 	MOVL(U32(math.Float32bits(1<<40)), limit)
 	most := broadcast(limit)
-	VPXOR(total, total, total)
 
 	times := func(a, b reg.VecVirtual) reg.VecVirtual { return apply(VMULPS, b, a) }
 	i := zero()
-	eachVector(i, n, func(mask reg.VecVirtual) {
-		delay := apply(VPSUBD, now, loadMasked(starts.at(i, 0), mask))
+	eachVector(i, n, func(counted mask) {
+		delay := apply(VPSUBD, now, loadMasked(starts.at(i, 0), counted))
 		VCVTDQ2PS(delay, delay)
-		wait := apply(VADDPS, loadMasked(ages.at(i, 0), mask), times(delay, pace))
+		wait := apply(VADDPS, loadMasked(ages.at(i, 0), counted), times(delay, pace))
 		x := times(wait, tail)
 		x = times(x, x)
-		sum := apply(VADDPS, times(delay, loadMasked(weights.at(i, 0), mask)), times(wait, times(x, x)))
+		sum := apply(VADDPS, times(delay, loadMasked(weights.at(i, 0), counted)), times(wait, times(x, x)))
 		VMINPS(most, sum, sum)
-		if mask != nil {
-			VPAND(mask, sum, sum)
+		if counted != nil {
+			sum = keep(counted, sum)
 		}
-		upper := XMM()
-		VEXTRACTF128(U8(1), sum, upper)
-		for _, half := range []Op{sum.AsX(), upper} {
-			wide := YMM()
+		lower, upper := halves(sum)
+		for _, half := range []Op{lower, upper} {
+			wide := vector()
 			VCVTPS2PD(half, wide)
 			VADDPD(magic, wide, wide)
 			VPSUBQ(magic, wide, wide)
 			VPADDQ(wide, total, total)
 		}
 	})
-	other, result := XMM(), GP64()
-	VEXTRACTI128(U8(1), total, other)
-	VPADDQ(other, total.AsX(), total.AsX())
-	VPSHUFD(U8(0b01_00_11_10), total.AsX(), other)
-	VPADDQ(other, total.AsX(), other)
-	VMOVQ(other, result)
+	fold(VPADDQ, total, 8)
+	result := GP64()
+	VMOVQ(total.AsX(), result)
 	leave(result)
 }

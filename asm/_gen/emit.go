@@ -7,11 +7,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// lanes is the number of 32-bit values in a vector.
-const lanes = 8
-
 func routine(name, signature string) {
-	TEXT(name, NOSPLIT, signature)
+	TEXT(name+map[int]string{avx2: "AVX2", avx512: "AVX512"}[lanes], NOSPLIT, signature)
 	Pragma("noescape")
 }
 
@@ -35,7 +32,7 @@ func loadLanes(param string) reg.VecVirtual { return broadcast(Load(Param(param)
 
 // eachVector emits a loop that sets i to the first index of each vector of n values. For the last, partial vector
 // body is given a mask of the lanes that count; a whole vector has none.
-func eachVector(i, n reg.Register, body func(mask reg.VecVirtual)) {
+func eachVector(i, n reg.Register, body func(counted mask)) {
 	rest := GP64()
 	Label("whole")
 	MOVQ(n, rest)
@@ -47,21 +44,7 @@ func eachVector(i, n reg.Register, body func(mask reg.VecVirtual)) {
 	JMP(LabelRef("whole"))
 
 	Label("partial")
-	numbers, laneNumbers := GP64(), YMM()
-	MOVQ(U64(0x07_06_05_04_03_02_01_00), numbers)
-	VMOVQ(numbers, laneNumbers.AsX())
-	VPMOVZXBD(laneNumbers.AsX(), laneNumbers)
-	body(greater(broadcast(rest.As32()), laneNumbers))
-}
-
-// loadMasked reads no memory outside mask, and gives zero there.
-func loadMasked(m Mem, mask reg.VecVirtual) reg.VecVirtual {
-	if mask == nil {
-		return load(m)
-	}
-	v := YMM()
-	VPMASKMOVD(m, mask, v)
-	return v
+	body(firstLanes(rest))
 }
 
 // array is the address of a slice of 32-bit values.
@@ -76,7 +59,7 @@ func (a array) at(index reg.Register, offset int) Mem {
 
 // broadcast copies a 32-bit register or memory operand to every lane.
 func broadcast(value Op) reg.VecVirtual {
-	v := YMM()
+	v := vector()
 	if IsMem(value) {
 		VPBROADCASTD(value, v)
 		return v
@@ -86,49 +69,23 @@ func broadcast(value Op) reg.VecVirtual {
 	return v
 }
 
-// signs returns the sign bit of each lane.
-func signs(v reg.VecVirtual) reg.GPVirtual {
-	bits := GP64()
-	VMOVMSKPS(v, bits.As32())
-	return bits
-}
-
 // apply emits a three-operand instruction into a new vector. Operands are in Go's order, the reverse of Intel's.
 func apply(instruction func(...Op), b, a Op) reg.VecVirtual {
-	v := YMM()
+	v := vector()
 	instruction(b, a, v)
 	return v
 }
 
-// greater sets the lanes in which a > b.
-func greater(a, b Op) reg.VecVirtual {
-	v := YMM()
-	VPCMPGTD(b, a, v)
-	return v
-}
-
 func load(m Mem) reg.VecVirtual {
-	v := YMM()
-	VMOVDQU(m, v)
+	v := vector()
+	move(m, v)
 	return v
 }
 
-// choose takes the lanes of yes where mask is set, and those of no elsewhere.
-func choose(mask, yes, no reg.VecVirtual) reg.VecVirtual {
-	v := YMM()
-	VPBLENDVB(mask, yes, no, v)
-	return v
-}
-
-// reduce folds the lanes of v into one value.
+// reduce folds the 32-bit lanes of v into one value.
 func reduce(instruction func(...Op), v reg.VecVirtual) reg.Register {
-	other, result := XMM(), GP32()
-	VEXTRACTI128(U8(1), v, other)
-	instruction(other, v.AsX(), v.AsX())
-	for _, shuffle := range []U8{0b01_00_11_10, 0b10_11_00_01} {
-		VPSHUFD(shuffle, v.AsX(), other)
-		instruction(other, v.AsX(), v.AsX())
-	}
+	fold(instruction, v, 4)
+	result := GP32()
 	VMOVD(v.AsX(), result)
 	return result
 }
@@ -142,23 +99,17 @@ func spread(field gotypes.Component) reg.VecVirtual {
 	return broadcast(address.Addr)
 }
 
-// wideConstant copies 64 bits to every lane of that width.
-func wideConstant(bits uint64) reg.VecVirtual {
-	r, v := GP64(), YMM()
+// doubleConstant copies 64 bits to every lane of that size.
+func doubleConstant(bits uint64) reg.VecVirtual {
+	r, v := GP64(), vector()
 	MOVQ(U64(bits), r)
 	VMOVQ(r, v.AsX())
 	VPBROADCASTQ(v.AsX(), v)
 	return v
 }
 
-func and(b, a Op) reg.VecVirtual {
-	v := YMM()
-	VPAND(b, a, v)
-	return v
-}
-
 func toFloat(v Op) reg.VecVirtual {
-	converted := YMM()
+	converted := vector()
 	VCVTDQ2PS(v, converted)
 	return converted
 }

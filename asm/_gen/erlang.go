@@ -9,11 +9,11 @@ import (
 )
 
 func erlangSums() {
-	routine("erlangSumsAVX2", "func(sums, servers, perLoad []float64)")
+	routine("erlangSums", "func(sums, servers, perLoad []float64)")
 	const vectors = 4 // side by side, which hides the latency of a step
 	sums, servers, perLoad := loadArray("sums").base, loadArray("servers").base, loadArray("perLoad").base
-	i, n, one, none := zero(), Load(Param("sums").Len(), GP64()), wideConstant(math.Float64bits(1)), wideConstant(0)
-	at := func(base reg.Register, v int) Mem { return wideAt(base, i).Offset(8 * wide * v) }
+	i, n, one, none := zero(), Load(Param("sums").Len(), GP64()), doubleConstant(math.Float64bits(1)), doubleConstant(0)
+	at := func(base reg.Register, v int) Mem { return doubleAt(base, i).Offset(4 * lanes * v) }
 
 	Label("queues")
 	Comment("All lanes end together. Until its own count passes 0, a lane's sum stays 1.")
@@ -21,7 +21,7 @@ func erlangSums() {
 	for v := 1; v < vectors; v++ {
 		VMAXPD(at(servers, v), most, most)
 	}
-	foldWide(VMAXPD, most)
+	fold(VMAXPD, most, 8)
 	VCVTTSD2SI(most.AsX(), steps)
 	var sum, count [vectors]reg.VecVirtual
 	for v := range sum {
@@ -38,9 +38,9 @@ func erlangSums() {
 	JMP(LabelRef("step"))
 	Label("done")
 	for v := range sum {
-		VMOVDQU(sum[v], at(sums, v))
+		move(sum[v], at(sums, v))
 	}
-	ADDQ(U8(vectors*wide), i)
+	ADDQ(U8(vectors*doubles()), i)
 	CMPQ(i, n)
 	JLT(LabelRef("queues"))
 	leave()

@@ -1,23 +1,16 @@
-// Command _gen writes the AVX2 routines of package asm. Run it with "go generate ./asm".
+// Command _gen writes the vector routines of package asm. Run it with "go generate ./asm".
 package main
 
 import "github.com/mmcloughlin/avo/build"
 
 func main() {
 	build.ConstraintExpr("amd64,!purego")
-	gap()
-	gapRows()
-	fill()
-	firstFit()
-	add()
-	bounds()
-	cost()
-	advance()
-	finish("finishAVX2", false)
-	finish("finishLiteralAVX2", true)
-	cheapest()
-	earliest()
+	for _, lanes = range []int{avx2, avx512} {
+		for _, emit := range []func(){gap, gapRows, fill, firstFit, add, bounds, cost, advance, finish, finishLiteral, cheapest, earliest, erlangSums} {
+			emit()
+		}
+	}
+	lanes = avx2 // the size of the beam's blocks shapes its answers
 	extend()
-	erlangSums()
 	build.Generate()
 }

@@ -59,32 +59,45 @@ func eachWholeVector(param string, body func(i reg.Register)) {
 }
 
 func advance() {
-	routine("advanceAVX2", "func(next, plays "+playsType+", nextSecond, second []int32, hop *"+hopType+")")
-	h := loadHop(Dereference(Param("hop")), func(v reg.VecVirtual) Op { return v })
+	routine("advance", "func(next, plays "+playsType+", nextSecond, second []int32, hop *"+hopType+")")
+	h := loadHop(Dereference(Param("hop")), inRegister)
 	to, from, nextSecond, second := loadPlays("next"), loadPlays("plays"), loadArray("nextSecond"), loadArray("second")
 	eachWholeVector("second", func(i reg.Register) {
 		next, end := from.at(i).then(h, second.at(i, 0))
-		VMOVDQU(next.clock, to.clock.at(i, 0))
-		VMOVDQU(next.span, to.span.at(i, 0))
-		VMOVDQU(next.total, to.total.at(i, 0))
-		VMOVDQU(end, nextSecond.at(i, 0))
+		move(next.clock, to.clock.at(i, 0))
+		move(next.span, to.span.at(i, 0))
+		move(next.total, to.total.at(i, 0))
+		move(end, nextSecond.at(i, 0))
 	})
 	leave()
 }
 
-func finish(name string, literal bool) {
-	routine(name, "func(plays "+playsType+", a, b, c []int32, e "+endingType+") float32")
-	const vector, constants = 4 * lanes, 14
-	Comment("The constants outnumber the registers, so they go on the stack, aligned.")
+// spiller returns what finds a place for each of so many constants. Only AVX-512 has the registers for them.
+func spiller(constants int) func(reg.VecVirtual) Op {
+	if lanes == avx512 {
+		return inRegister
+	}
+	const size = 4 * avx2
 	stack, used := GP64(), 0
-	LEAQ(AllocLocal((constants+1)*vector).Offset(vector-1), stack)
-	ANDQ(I8(-vector), stack)
-	spill := func(v reg.VecVirtual) Op {
-		slot := Mem{Base: stack, Disp: used * vector}
-		VMOVDQA(v, slot)
+	LEAQ(AllocLocal((constants+1)*size).Offset(size-1), stack)
+	ANDQ(I8(-size), stack)
+	return func(v reg.VecVirtual) Op {
+		slot := Mem{Base: stack, Disp: used * size}
+		move(v, slot)
 		used++
 		return slot
 	}
+}
+
+func inRegister(v reg.VecVirtual) Op { return v }
+
+func finish() { finishing("finish", false) }
+
+func finishLiteral() { finishing("finishLiteral", true) }
+
+func finishing(name string, literal bool) {
+	routine(name, "func(plays "+playsType+", a, b, c []int32, e "+endingType+") float32")
+	spill := spiller(14)
 	e := Dereference(Param("e"))
 	var hops [3]hop
 	var shared [3]Op

@@ -8,26 +8,15 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// wide is the number of 64-bit values in a vector.
-const wide = 4
-
-func wideAt(base, index reg.Register) Mem { return Mem{Base: base, Index: index, Scale: 8} }
-
-// foldWide folds the float64 lanes of v into one value, which it leaves in each.
-func foldWide(instruction func(...Op), v reg.VecVirtual) {
-	other := YMM()
-	for _, shuffle := range []U8{0b01_00_11_10, 0b10_11_00_01} {
-		VPERMPD(shuffle, v, other)
-		instruction(other, v, v)
-	}
-}
+func doubleAt(base, index reg.Register) Mem { return Mem{Base: base, Index: index, Scale: 8} }
 
 func earliest() {
-	routine("earliestAVX2", "func(times, free []float64) int")
+	routine("earliest", "func(times, free []float64) int")
 	const equal = 0
+	wide := doubles()
 	times, free, last := loadArray("times").base, loadArray("free").base, Load(Param("free").Len(), GP64())
 	ends := func(i reg.Register, offset int) reg.VecVirtual {
-		return apply(VADDPD, wideAt(free, i).Offset(8*offset), load(wideAt(times, i).Offset(8*offset)))
+		return apply(VADDPD, doubleAt(free, i).Offset(8*offset), load(doubleAt(times, i).Offset(8*offset)))
 	}
 	Comment("Find the least end, two vectors at a time. The last two go first, and may overlap others.")
 	SUBQ(U8(wide), last)
@@ -38,7 +27,7 @@ func earliest() {
 	ADDQ(U8(2*wide), i)
 	CMPQ(i, last)
 	JLT(LabelRef("lower"))
-	foldWide(VMINPD, least)
+	fold(VMINPD, least, 8)
 
 	Comment("Then find its first place.")
 	MOVQ(I32(-wide), i)
@@ -48,9 +37,7 @@ func earliest() {
 	JLE(LabelRef("look"))
 	MOVQ(last, i)
 	Label("look")
-	same, found := YMM(), GP64()
-	VCMPPD(U8(equal), ends(i, 0), least, same)
-	VMOVMSKPD(same, found.As32())
+	found := bitsOf(compareDoubles(least, equal, ends(i, 0)), 8)
 	TESTL(found.As32(), found.As32())
 	JZ(LabelRef("seek"))
 	TZCNTL(found.As32(), found.As32())
@@ -59,25 +46,23 @@ func earliest() {
 }
 
 func cheapest() {
-	routine("cheapestAVX2", "func(keys []int64, times, weights []float64, tags []int64, turn int)")
-	const tagBits, lessOrEqual = 20, 2
+	routine("cheapest", "func(keys []int64, times, weights []float64, tags []int64, turn int)")
+	const tagBits = 20
+	wide := doubles()
 	base := func(param string) reg.Register { return Load(Param(param).Base(), GP64()) }
 	keys, times, weights, tags := base("keys"), base("times"), base("weights"), base("tags")
 	rows, n, turn := Load(Param("keys").Len(), GP64()), Load(Param("weights").Len(), GP64()), Load(Param("turn"), GP64())
-	priceBits, none, last, origin := wideConstant(math.MaxInt64>>tagBits<<tagBits), wideConstant(math.Float64bits(math.Inf(1))), GP64(), zero()
+	priceBits, none, last, origin := doubleConstant(math.MaxInt64>>tagBits<<tagBits), doubleConstant(math.Float64bits(math.Inf(1))), GP64(), zero()
 	LEAQ(Mem{Base: n, Disp: -wide}, last)
 
 	Label("row")
-	above, least, rowTags := YMM(), YMM(), GP64()
+	above, least, rowTags := vector(), vector(), GP64()
 	VPBROADCASTQ(Mem{Base: keys}, above)
-	VMOVDQA(none, least)
-	LEAQ(wideAt(tags, turn), rowTags)
+	move(none, least)
+	LEAQ(doubleAt(tags, turn), rowTags)
 	lower := func(i reg.Register) {
-		key, spent := and(priceBits, apply(VMULPD, wideAt(weights, i), load(wideAt(times, i)))), YMM()
-		VPOR(wideAt(rowTags, i), key, key)
-		VCMPPD(U8(lessOrEqual), above, key, spent)
-		VPOR(spent, key, key)
-		VMINPD(least, key, least) // a key that is spent or infinite is NaN, and leaves least as it is
+		price := and(priceBits, apply(VMULPD, doubleAt(weights, i), load(doubleAt(times, i))))
+		minAbove(above, or(doubleAt(rowTags, i), price), least) // an infinite price with a tag is NaN
 	}
 	Comment("The last vector goes first, and may overlap the one before it.")
 	lower(last)
@@ -88,10 +73,10 @@ func cheapest() {
 	CMPQ(i, last)
 	JLT(LabelRef("vector"))
 
-	foldWide(VMINPD, least)
+	fold(VMINPD, least, 8)
 	VMOVQ(least.AsX(), Mem{Base: keys})
 	ADDQ(U8(8), keys)
-	LEAQ(wideAt(times, n), times)
+	LEAQ(doubleAt(times, n), times)
 	INCQ(turn)
 	CMPQ(turn, n)
 	CMOVQEQ(origin, turn)

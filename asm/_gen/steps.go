@@ -21,27 +21,28 @@ func loadSteps() steps {
 // search emits the scan for the earliest gap. It scans from the step after last, for a start not before carry,
 // and leaves the gap's last step in last. Where no gap exists it jumps to "none".
 func (s steps) search(procs, duration, carry reg.VecVirtual, last reg.GPVirtual) (start reg.VecVirtual) {
+	const skipped = 32
 	INCQ(last)
 	limit, stop := GP64(), GP64()
-	LEAQ(Mem{Base: s.n, Disp: -4 * lanes}, limit)
+	LEAQ(Mem{Base: s.n, Disp: -skipped}, limit)
 
-	Comment("Skip four vectors at a time while all their steps are too full.")
+	Comment("Skip many steps at a time while all are too full.")
 	Label("skip")
 	MOVQ(s.n, stop)
 	CMPQ(last, limit)
 	JGE(LabelRef("scan"))
-	LEAQ(Mem{Base: last, Disp: 4 * lanes}, stop)
+	LEAQ(Mem{Base: last, Disp: skipped}, stop)
 	most := load(s.free.at(last, 0))
-	for v := 1; v < 4; v++ {
+	for v := 1; v < skipped/lanes; v++ {
 		VPMAXSD(s.free.at(last, v*lanes), most, most)
 	}
-	CMPL(signs(greater(procs, most)).As32(), U32(1<<lanes-1))
-	JNE(LabelRef("scan"))
-	ADDQ(U8(4*lanes), last)
+	outside(greater(procs, most))
+	JNZ(LabelRef("scan"))
+	ADDQ(U8(skipped), last)
 	VPMAXSD(broadcast(s.end.at(last, -1)), carry, carry)
 	JMP(LabelRef("skip"))
 
-	return s.scan(func() reg.VecVirtual { return greater(procs, s.free.at(last, 0)) }, duration, carry, last, func() {
+	return s.scan(func() mask { return greater(procs, s.free.at(last, 0)) }, duration, carry, last, func() {
 		CMPQ(last, stop)
 		JLT(LabelRef("scan"))
 		CMPQ(last, s.n)
@@ -51,25 +52,12 @@ func (s steps) search(procs, duration, carry reg.VecVirtual, last reg.GPVirtual)
 
 // scan emits a loop with no branch per hole: a running maximum over the ends of the blocked steps gives each lane
 // the start of its hole. blocked emits the test of the steps from last on, and again the jump back to "scan".
-func (s steps) scan(blocked func() reg.VecVirtual, duration, carry reg.VecVirtual, last reg.GPVirtual, again func()) (start reg.VecVirtual) {
+func (s steps) scan(blocked func() mask, duration, carry reg.VecVirtual, last reg.GPVirtual, again func()) (start reg.VecVirtual) {
 	Label("scan")
 	end := load(s.end.at(last, 0))
-	start = YMM()
-	VPAND(blocked(), end, start)
-	VPMAXSD(apply(VPSLLQ, U8(32), start), start, start)
-	VPMAXSD(apply(VPSHUFD, U8(0b01_01_01_00), start), start, start)
-	halves := apply(VPSHUFD, U8(0xff), start)
-	swapped, lower := YMM(), YMM()
-	VPERM2I128(U8(0x01), halves, halves, swapped)
-	VPBLENDD(U8(0xf0), swapped, start, lower)
-	VPMAXSD(carry, start, start)
-	VPMAXSD(lower, start, start)
-	VPMAXSD(apply(VPMAXSD, swapped, halves), carry, carry)
-	length := YMM()
-	VPSUBD(start, end, length)
-	tooShort := greater(duration, length)
-	short := signs(tooShort)
-	XORL(U32(1<<lanes-1), short.As32())
+	start = latestIn(blocked(), end, carry)
+	tooShort := greater(duration, apply(VPSUBD, start, end))
+	short := outside(tooShort)
 	JNZ(LabelRef("found"))
 	ADDQ(U8(lanes), last)
 	again()
@@ -80,13 +68,7 @@ func (s steps) scan(blocked func() reg.VecVirtual, duration, carry reg.VecVirtua
 	ADDQ(short, last)
 	CMPQ(last, s.n)
 	JGE(LabelRef("none"))
-	Comment("Starts rise across the lanes, so the first that fits is the least.")
-	VPOR(tooShort, start, start)
-	VPMINUD(apply(VPSHUFD, U8(0b10_11_00_01), start), start, start)
-	VPMINUD(apply(VPSHUFD, U8(0b01_00_11_10), start), start, start)
-	VPERM2I128(U8(0x01), start, start, swapped)
-	VPMINUD(swapped, start, start)
-	return start
+	return firstOutside(tooShort, start)
 }
 
 // book emits one backward pass that takes procs from start until stop, and splits the step last at stop.
@@ -96,11 +78,11 @@ func (s steps) book(procs, start, stop reg.VecVirtual, startTime, last reg.GPVir
 	VMOVD(stop.AsX(), stopTime)
 
 	Comment("Where a step already ends at stop, cut at infinity instead, which moves nothing.")
-	cut := apply(VPSRLD, U8(1), apply(VPCMPEQD, stop, stop))
+	cut := load(table("never", func(int) uint32 { return math.MaxInt32 }))
 	MOVQ(last, i)
 	CMPL(s.end.at(last, 0), stopTime)
 	JEQ(LabelRef("cut"))
-	VMOVDQA(stop, cut)
+	move(stop, cut)
 	MOVQ(s.n, i)
 	INCQ(s.n)
 	Label("cut")
@@ -110,13 +92,10 @@ func (s steps) book(procs, start, stop reg.VecVirtual, startTime, last reg.GPVir
 	Label("book")
 	from := load(s.end.at(i, 0))
 	stays := greater(cut, from)
-	VMOVDQU(choose(stays, apply(VPMINSD, s.end.at(i, 1), cut), from), s.end.at(i, 1))
+	move(choose(stays, apply(VPMINSD, s.end.at(i, 1), cut), from), s.end.at(i, 1))
 	free := choose(stays, load(s.free.at(i, 1)), load(s.free.at(i, 0)))
-	taken := YMM()
-	VPAND(greater(stop, from), procs, taken)
-	VPANDN(taken, greater(start, from), taken)
-	VPSUBD(taken, free, free)
-	VMOVDQU(free, s.free.at(i, 1))
+	VPSUBD(keep(without(greater(stop, from), greater(start, from)), procs), free, free)
+	move(free, s.free.at(i, 1))
 	MOVQ(i, last)
 	SUBQ(U8(lanes), i)
 	CMPL(s.end.at(last, 0), startTime)
@@ -124,28 +103,27 @@ func (s steps) book(procs, start, stop reg.VecVirtual, startTime, last reg.GPVir
 }
 
 func gap() {
-	routine("gapAVX2", "func(end, free []int32, procs, duration, from int32) int32")
+	routine("gap", "func(end, free []int32, procs, duration, from int32) int32")
 	s := loadSteps()
 	start := s.search(loadLanes("procs"), loadLanes("duration"), loadLanes("from"), zero())
 	leaveGap(start)
 }
 
 func gapRows() {
-	routine("gapRowsAVX2", "func(end []int32, stride int, needs []struct{ Row, Amount int32 }, duration, from int32) int32")
+	routine("gapRows", "func(end []int32, stride int, needs []struct{ Row, Amount int32 }, duration, from int32) int32")
 	s := steps{end: loadArray("end"), n: Load(Param("end").Len(), GP64())}
 	stride, needs, count := Load(Param("stride"), GP64()), Load(Param("needs").Base(), GP64()), Load(Param("needs").Len(), GP64())
 	last := GP64()
 	MOVQ(U32(1), last)
-	blocked := func() reg.VecVirtual {
-		lacking, left, index := YMM(), GP64(), GP64()
-		VPXOR(lacking, lacking, lacking)
+	blocked := func() mask {
+		lacking, left, index := noLanes(), GP64(), GP64()
 		MOVQ(count, left)
 		Label("need")
 		MOVLQZX(Mem{Base: needs, Index: left, Scale: 8, Disp: -8}, index)
 		INCQ(index)
 		IMULQ(stride, index)
 		ADDQ(last, index)
-		VPOR(greater(broadcast(Mem{Base: needs, Index: left, Scale: 8, Disp: -4}), s.end.at(index, 0)), lacking, lacking)
+		include(lacking, greater(broadcast(Mem{Base: needs, Index: left, Scale: 8, Disp: -4}), s.end.at(index, 0)))
 		DECQ(left)
 		JNZ(LabelRef("need"))
 		return lacking
@@ -167,7 +145,7 @@ func leaveGap(start reg.VecVirtual) {
 }
 
 func fill() {
-	routine("fillAVX2", "func(end, free, procs, durations, latest, starts []int32) (steps, placed int)")
+	routine("fill", "func(end, free, procs, durations, latest, starts []int32) (steps, placed int)")
 	s := loadSteps()
 	widths, durations, latest, starts := loadArray("procs"), loadArray("durations"), loadArray("latest"), loadArray("starts")
 	job, last, jobs := zero(), zero(), Load(Param("procs").Len(), GP64())

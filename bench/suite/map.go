@@ -26,10 +26,10 @@ func mapCases() []Case {
 		cases = append(cases, Case{fmt.Sprintf("%s/matrix=%dx%d-%s%s", family, m.Tasks, m.Machines, m.Class, detail), tunings, needs, onMatrix(m, run)})
 	}
 	for _, machines := range []int{16, 64, 256} {
-		add("Prices", "", workload.Matrix{Tasks: 32 * machines, Machines: machines, Class: "i_hihi"}, bothTwins(), Quick, (*trial).prices)
+		add("Prices", "", workload.Matrix{Tasks: 32 * machines, Machines: machines, Class: "i_hihi"}, everyWidth(), Quick, (*trial).prices)
 	}
-	add("MapSearch", "", workload.Matrix{Tasks: 512, Machines: 16, Class: "s_hihi"}, twinsAndCores(), Quick, searchFor(100_000))
-	add("MapSearch", "", workload.Matrix{Tasks: 2048, Machines: 64, Class: "s_hihi"}, twinsAndCores(), Time, searchFor(500_000))
+	add("MapSearch", "", workload.Matrix{Tasks: 512, Machines: 16, Class: "s_hihi"}, widthsAndCores(), Quick, searchFor(100_000))
+	add("MapSearch", "", workload.Matrix{Tasks: 2048, Machines: 64, Class: "s_hihi"}, widthsAndCores(), Time, searchFor(500_000))
 	for _, class := range []string{"c_hihi", "i_hihi"} {
 		m := workload.Matrix{Tasks: 8192, Machines: 256, Class: class}
 		add("Heuristics", "/method=minmin-reference", m, oneCore(), Time, func(t *trial, p *tasks.Problem) error {

@@ -19,7 +19,7 @@ func plannerCases() (cases []Case) {
 		generated("generated", 20_000, 1024, 3), generated("", 5000, 1024, 1).scaled("burst", batch.MaxTime), public("RICC"), public("CTC").scaled("CTC-x3", 3),
 	} {
 		c := from.on("Optimize", "", map[bool]Needs{true: Time}[from.name != "generated"], (*trial).optimize)
-		c.Tunings = twinsAndCores()
+		c.Tunings = widthsAndCores()
 		cases = append(cases, c)
 	}
 	for _, q := range []struct {

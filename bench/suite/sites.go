@@ -31,7 +31,7 @@ func siteCases() (cases []Case) {
 			return t.route(p, 0.8*spare)
 		}
 	}
-	return append(cases, Case{"Erlang/servers=batch", bothTwins(), Quick, func(t *trial) error {
+	return append(cases, Case{"Erlang/servers=batch", everyWidth(), Quick, func(t *trial) error {
 		queues, batch := make([]mmc.Queue, 1024), mmc.Batch{SIMD: t.tuning.SIMD}
 		for i := range queues {
 			queues[i] = busy(1 + i*37%64)
@@ -47,7 +47,7 @@ func siteCases() (cases []Case) {
 		})
 	}},
 		Case{"Route/sites=1000", oneCore(), Quick, random(1000)}, Case{"Route/sites=10000", oneCore(), Quick, random(10_000)},
-		Case{"Route/sites=100000", twinsAndCores(), Quick, random(100_000)}, Case{"Cache/kernel=sites", cacheSizes(), Time, random(500_000)})
+		Case{"Route/sites=100000", widthsAndCores(), Quick, random(100_000)}, Case{"Cache/kernel=sites", cacheSizes(), Time, random(500_000)})
 }
 
 // route includes making the router.

@@ -47,13 +47,15 @@ func oneCore() []cpu.Tuning { return []cpu.Tuning{{Workers: 1}} }
 
 func allCores() []cpu.Tuning { return []cpu.Tuning{{}} }
 
-func bothTwins() []cpu.Tuning { return []cpu.Tuning{{Workers: 1, SIMD: asm.Plain}, {Workers: 1}} }
+func everyWidth() []cpu.Tuning {
+	return []cpu.Tuning{{Workers: 1, SIMD: asm.Plain}, {Workers: 1, SIMD: asm.AVX2}, {Workers: 1}}
+}
 
-func twinsAndCores() []cpu.Tuning { return append(bothTwins(), cpu.Tuning{}) }
+func widthsAndCores() []cpu.Tuning { return append(everyWidth(), cpu.Tuning{}) }
 
-// cacheSizes end in one so large that nothing is tiled.
+// cacheSizes begin with the detected one, and end in one so large that nothing is tiled.
 func cacheSizes() (tunings []cpu.Tuning) {
-	for _, kib := range []int{32, 128, 512, 2 << 10, 8 << 10, 32 << 10, 1 << 20} {
+	for _, kib := range []int{0, 32, 128, 512, 2 << 10, 8 << 10, 32 << 10, 1 << 20} {
 		tunings = append(tunings, cpu.Tuning{Workers: 1, L2: kib << 10})
 	}
 	return tunings

@@ -55,7 +55,7 @@ func (a *app) benchCommand() *cobra.Command {
 		n, err := parseBetween(text, 1, maxWorkers)
 		return func(t *cpu.Tuning) { t.Workers = int(n) }, err
 	})
-	b.sweep(flags, "simd", "try each of `on,off`", func(text string) (func(*cpu.Tuning), error) {
+	b.sweep(flags, "simd", "try each of `on,avx2,off`", func(text string) (func(*cpu.Tuning), error) {
 		mode, err := parseSIMD(text)
 		return func(t *cpu.Tuning) { t.SIMD = mode }, err
 	})

@@ -92,11 +92,11 @@ type tuningFlags struct{ cpu.Tuning }
 
 func (t *tuningFlags) register(flags *pflag.FlagSet) {
 	between(flags, "workers", "use `N` cores (default: all usable)", 1, maxWorkers, func(n int64) { t.Workers = int(n) })
-	flags.Func("simd", "`on|off`; off runs the plain Go twins, with the same results", func(text string) (err error) {
+	flags.Func("simd", "`on|avx2|off`; avx2 leaves out AVX-512 and off runs the plain Go twins, with the same results", func(text string) (err error) {
 		t.SIMD, err = parseSIMD(text)
 		return err
 	})
-	offer(flags, "simd", []string{"on", "off"})
+	offer(flags, "simd", []string{"on", "avx2", "off"})
 	flags.Func("l2", "tile for a cache of this `SIZE`, such as 512KiB (default: as detected)", func(text string) (err error) {
 		t.L2, err = parseCache(text)
 		return err
@@ -106,10 +106,8 @@ func (t *tuningFlags) register(flags *pflag.FlagSet) {
 const maxWorkers = 1 << 16
 
 func parseSIMD(text string) (asm.Mode, error) {
-	if choice, err := choose(text, []string{"on", "auto", "off"}); choice != "off" {
-		return asm.Fastest, err
-	}
-	return asm.Plain, nil
+	choice, err := choose(text, []string{"on", "auto", "avx2", "off"})
+	return map[string]asm.Mode{"avx2": asm.AVX2, "off": asm.Plain}[choice], err
 }
 
 func parseCache(text string) (int, error) {

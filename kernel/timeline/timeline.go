@@ -150,7 +150,7 @@ func (t *Timeline) reserve(steps int) {
 // grow doubles the arrays. The allocator aligns a power of two, and the skipped elements pass that on to step 1,
 // where the vectors start.
 func (t *Timeline) grow(need int) {
-	const skip = 7
+	const skip = 15
 	size := 1 << bits.Len(uint(need+skip))
 	both := make([]int32, 2*size)
 	t.end, t.free = append(both[skip:skip:size], t.end...), append(both[size+skip:size+skip], t.free...)

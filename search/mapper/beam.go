@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	lanes              = asm.Lanes
+	lanes              = asm.BeamLanes
 	statesPerIteration = 256             // that take a step; about the time of a tabu move
 	dead               = math.MaxFloat32 // the score of a place without a state
 )

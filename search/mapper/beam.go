@@ -66,8 +66,29 @@ func (b *beam) threshold(width int, random *search.Random) float32 {
 	for range min(mostSampled, len(b.extended)/4) {
 		b.sample = append(b.sample, b.extended[random.Below(len(b.extended))])
 	}
-	slices.Sort(b.sample)
-	return min(dead/2, b.sample[int(fill*float64(len(b.sample)*width)/float64(len(b.extended)))])
+	return min(dead/2, nthLeast(b.sample, int(fill*float64(len(b.sample)*width)/float64(len(b.extended)))))
+}
+
+// nthLeast is what values[n] would be after sorting, found in linear time. It spoils the values.
+func nthLeast(values []float32, n int) float32 {
+	for {
+		pivot, below := values[len(values)/2], 0
+		for i, v := range values { // always swapping leaves no branch to mispredict
+			values[i], values[below] = values[below], v
+			if v < pivot {
+				below++
+			}
+		}
+		if n < below {
+			values = values[:below]
+			continue
+		}
+		above := slices.DeleteFunc(values[below:], func(v float32) bool { return !(v > pivot) })
+		if n -= len(values) - len(above); n < 0 {
+			return pivot
+		}
+		values = above
+	}
 }
 
 // advance replaces the states by their children that score at most threshold.

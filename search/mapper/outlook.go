@@ -164,16 +164,19 @@ func newGaussian(perUnit []float64) *gaussian {
 // times returns the inverse times a vector, which is valid until the next call, and that times the vector again.
 func (g *gaussian) times(vector []float64) (product []float64, distance float64) {
 	n := len(vector)
-	clear(g.product)
+	product = g.product[:n]
+	clear(product)
 	for i, x := range vector {
-		for m := 0; x != 0 && m < n; m++ {
-			g.product[m] += float64(x * g.inverse[i*n+m])
+		if x != 0 {
+			for m, y := range g.inverse[i*n:][:n] {
+				product[m] += float64(x * y)
+			}
 		}
 	}
 	for m, x := range vector {
-		distance += float64(x * g.product[m])
+		distance += float64(x * product[m])
 	}
-	return g.product, distance
+	return product, distance
 }
 
 // widen adds variance along a vector. It returns the vector whose square that takes from the inverse.

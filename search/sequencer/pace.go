@@ -16,14 +16,14 @@ const (
 
 // pace guesses what the steps of a search will cost. It reads no clock, so it sizes a search the same way everywhere.
 type pace struct {
-	ops        int64
-	move, node int64   // nanoseconds
-	proofShare float64 // of the time
-	exact      bool
+	ops              int64
+	move, node, swap int64   // nanoseconds
+	proofShare       float64 // of the time
+	exact            bool
 }
 
 func newPace(s *graph.Shop, proof bool) pace {
-	p := pace{ops: int64(s.Len()), node: 1 + exact.NodeTime(s), exact: proof}
+	p := pace{ops: int64(s.Len()), node: 1 + exact.NodeTime(s), swap: 100 + 20*int64(s.Machines()), exact: proof}
 	size := p.ops
 	if s.Objective == shop.Makespan {
 		size = min(size, countedSlice)
@@ -45,6 +45,9 @@ func newPace(s *graph.Shop, proof bool) pace {
 	}
 	return p
 }
+
+// swaps is the most steps of a relinking path. They count as no iterations, so they must not outlast the walk that follows.
+func (p *pace) swaps(walk int64) int { return int(min(50*p.ops, walk*p.move/p.swap)) }
 
 // defaultIterations is a few seconds' work for one core, or minutes' for a proof. A small shop gets less.
 func (p *pace) defaultIterations() int64 {

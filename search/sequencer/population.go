@@ -66,7 +66,7 @@ func (p *population) generation() {
 		children := p.breed(p.size, func(w *walker, _ int) {
 			a := min(w.random.Below(len(p.members)), w.random.Below(len(p.members)))
 			b := (a + 1 + w.random.Below(max(1, len(p.members)-1))) % len(p.members)
-			w.relink(&p.members[a], &p.members[b])
+			w.relink(&p.members[a], &p.members[b], p.pace.swaps(p.full))
 		})
 		p.survive(children)
 	}

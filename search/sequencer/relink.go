@@ -9,8 +9,7 @@ import (
 // relink loads a solution a third of the way from one to another. It takes that share of
 // the machines from the second, and then swaps neighbours that the second has the other way round, in random order.
 // What the two agree on stays.
-func (w *walker) relink(from, to *member) {
-	const mostSwaps = 50 // for each operation; it keeps the path short beside the walk that follows
+func (w *walker) relink(from, to *member, mostSwaps int) {
 	start := graph.Solution{Order: from.Order, Machine: slices.Clone(from.Machine)}
 	for op := 0; w.Flexible && op < w.Len(); op++ {
 		if w.random.Below(3) == 0 {
@@ -25,7 +24,7 @@ func (w *walker) relink(from, to *member) {
 		apart += int(max(index-goal[machine], goal[machine]-index))
 		rank[op], goal[machine] = int32(i), goal[machine]+1
 	}
-	swaps := min(apart/6, mostSwaps*w.Len())
+	swaps := min(apart/6, mostSwaps)
 	for misses := 0; swaps > 0 && misses < w.Len(); misses++ {
 		op := int32(w.random.Below(w.Len()))
 		if machine, index := w.Place(op); index > 0 && rank[w.Sequence(machine)[index-1]] > rank[op] {

@@ -142,7 +142,7 @@ func (s *shard) list(prefix order, set uint) {
 		case set != 1<<i:
 			s.list(prefix.then(i), set&^(1<<i))
 		case len(s.suffix) == 0:
-			s.best.keepBetter(scored{asm.PlayCost(&s.costing, p.clock, p.span, p.total), prefix.then(i)})
+			s.best.keepBetter(s.scoreOf(p, prefix.then(i)))
 		default:
 			s.add(prefix.then(i))
 		}
@@ -233,14 +233,28 @@ func (s *shard) finish(depth int, middle order, last *[ending]waiter) {
 	if least > s.best.cost || least == s.best.cost && orders[0]<<suffixBits > s.best.order {
 		return
 	}
-	// This is rare, so the order is found afresh: first its vector, and then among all the orders in that.
+	// The order is found afresh: first its vector, and then the first play in that with such an ending.
 	from := 0
 	for leastIn(from, from+asm.Lanes) != least {
 		from += asm.Lanes
 	}
 	for _, prefix := range orders[from:min(len(orders), from+asm.Lanes)] {
-		for _, k := range [...][ending]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
-			s.best.keepBetter(s.score((prefix<<(4*depth) | middle).then(last[k[0]].contender).then(last[k[1]].contender).then(last[k[2]].contender)))
+		head := prefix<<(4*depth) | middle
+		if s.tryEndings(head, last); s.best.cost == least && s.best.order>>(4*ending) <= head {
+			return
 		}
+	}
+}
+
+// tryEndings scores each order that begins with head.
+func (s *shard) tryEndings(head order, last *[ending]waiter) {
+	before := s.playOut(head, s.n-ending)
+	for _, places := range &[...][ending]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
+		p, o := before, head
+		for _, k := range places {
+			s.step(&p, last[k].contender)
+			o = o.then(last[k].contender)
+		}
+		s.best.keepBetter(s.scoreOf(&p, o))
 	}
 }

@@ -58,7 +58,11 @@ type round struct {
 	scale   float64 // the caller's units of time in one of these
 
 	byHold, byReady []int
+	ranks           [MaxContenders]ranks
 }
+
+// ranks has a bit for each place of some contenders in round.byHold and in round.byReady.
+type ranks struct{ hold, ready uint }
 
 // play is the state after some contenders have gone.
 type play struct {
@@ -104,6 +108,9 @@ func (r *round) set(contenders []Contender, unit int64, score Score) {
 	}
 	slices.SortStableFunc(r.byHold, func(a, b int) int { return cmp.Compare(r.hops[a].Hold, r.hops[b].Hold) })
 	slices.SortStableFunc(r.byReady, func(a, b int) int { return cmp.Compare(r.hops[a].Ready, r.hops[b].Ready) })
+	for place := range n {
+		r.ranks[r.byHold[place]].hold, r.ranks[r.byReady[place]].ready = 1<<place, 1<<place
+	}
 }
 
 // step lets contender i go next.
@@ -113,16 +120,21 @@ func (r *round) step(p *play, i int) {
 	p.span, p.total = max(p.span, *free), p.total+*free
 }
 
-func (r *round) playOut(o order) play {
+// playOut lets the n contenders of an order go.
+func (r *round) playOut(o order, n int) play {
 	p := r.start
-	for place := range r.n {
-		r.step(&p, o.at(place, r.n))
+	for place := range n {
+		r.step(&p, o.at(place, n))
 	}
 	return p
 }
 
 func (r *round) score(o order) scored {
-	p := r.playOut(o)
+	p := r.playOut(o, r.n)
+	return r.scoreOf(&p, o)
+}
+
+func (r *round) scoreOf(p *play, o order) scored {
 	return scored{asm.PlayCost(&r.costing, p.clock, p.span, p.total), o}
 }
 
@@ -144,15 +156,16 @@ func (r *round) leastCost(p *play, sets ...uint) float32 {
 	for _, set := range sets {
 		began := clock
 		after = math.MaxInt32
-		for place := range r.n {
-			if i := r.byReady[place]; set>>i&1 != 0 {
-				hop := &r.hops[i]
-				clock, after = max(clock, hop.Ready)+hop.Hold, min(after, hop.After)
-				alone, late = alone+hop.Ready+hop.Hold+hop.After, late+max(0, began-hop.Ready)
-			}
-			if i := r.byHold[place]; set>>i&1 != 0 {
-				queued, packed = queued+packed-r.hops[i].Ready, packed+r.hops[i].Hold
-			}
+		var places ranks
+		for ; set != 0; set &= set - 1 {
+			own := r.ranks[bits.TrailingZeros(set)]
+			places.ready, places.hold = places.ready|own.ready, places.hold|own.hold
+		}
+		for ready, hold := places.ready, places.hold; ready != 0; ready, hold = ready&(ready-1), hold&(hold-1) {
+			soonest, shortest := &r.hops[r.byReady[bits.TrailingZeros(ready)]], &r.hops[r.byHold[bits.TrailingZeros(hold)]]
+			clock, after = max(clock, soonest.Ready)+soonest.Hold, min(after, soonest.After)
+			alone, late = alone+soonest.Ready+soonest.Hold+soonest.After, late+max(0, began-soonest.Ready)
+			queued, packed = queued+packed-shortest.Ready, packed+shortest.Hold
 		}
 		packed = clock
 	}
@@ -160,6 +173,6 @@ func (r *round) leastCost(p *play, sets ...uint) float32 {
 }
 
 func (r *round) terms(o order) Terms {
-	p, n := r.playOut(o), float64(r.n)
+	p, n := r.playOut(o, r.n), float64(r.n)
 	return Terms{n / (float64(p.span) * r.scale), float64(r.costing.Busy) / float64(p.clock), 1 / (1 + float64(p.total)*r.scale/n)}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"sync"
 	"time"
 
@@ -37,9 +36,6 @@ type runner struct {
 
 // run does so many jobs at once, in order. A job that fails is recorded; only a failure to store one ends the rest.
 func (r *runner) run(ctx context.Context, jobs []job, atOnce int) error {
-	// Short runs on a small heap would spend their time collecting it. These pages are never touched.
-	ballast := make([]byte, 16<<20)
-	defer runtime.KeepAlive(ballast)
 	r.best = map[string]*rank{}
 	group, alive := errgroup.WithContext(ctx)
 	group.SetLimit(2 * atOnce) // so that the next run need not wait for the disk

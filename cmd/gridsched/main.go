@@ -18,7 +18,13 @@ import (
 	"go.uber.org/automaxprocs/maxprocs"
 )
 
-func main() { os.Exit(run()) }
+func main() {
+	// Short runs on a small heap would spend their time collecting it. These pages are never touched.
+	ballast := make([]byte, 16<<20)
+	status := run()
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
+}
 
 // usageError is a mistake on the command line.
 type usageError struct{ error }

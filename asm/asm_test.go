@@ -77,6 +77,25 @@ func TestGapIsTheEarliest(t *testing.T) {
 	})
 }
 
+func TestHolesAgreeWithEachSecond(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		end, free, seconds := drawSteps(t)
+		amount, wantLongest, wantLast := rapid.Int32Range(0, 9).Draw(t, "amount"), int32(0), end[0]
+		for second := end[0]; int(second) < len(seconds); second++ {
+			if seconds[second] < amount {
+				wantLongest, wantLast = max(wantLongest, second-wantLast), second+1
+			}
+		}
+		end, _ = guarded(t, end, Slack)
+		free, _ = guarded(t, free, Slack)
+		for _, mode := range modes {
+			if longest, last := mode.Holes(end, free, amount); longest != wantLongest || last != wantLast {
+				t.Fatalf("%v: the longest is %d and the last starts at %d, want %d and %d", mode, longest, last, wantLongest, wantLast)
+			}
+		}
+	})
+}
+
 func TestFillBooksEachEarliestGap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		end, free, seconds := drawSteps(t)
@@ -177,9 +196,10 @@ func TestGapRowsNeedsEveryRow(t *testing.T) {
 			both[i] = min(first[i]-2, second[i])
 		}
 		all, _ := guarded(t, slices.Concat(end, first, unused, second), Slack)
-		want := gapPlain(end, both, 0, duration, end[0])
+		from := rapid.Int32Range(end[0], end[n-1]).Draw(t, "from")
+		want := gapPlain(end, both, 0, duration, from)
 		for _, mode := range modes {
-			if got := mode.GapRows(all[:n], n, []Need{{Row: 0, Amount: 2}, {Row: 2}}, duration, end[0]); got != want {
+			if got := mode.GapRows(all[:n], n, []Need{{Row: 0, Amount: 2}, {Row: 2}}, duration, from); got != want {
 				t.Fatalf("%v: gap at %d, want %d", mode, got, want)
 			}
 		}

@@ -114,7 +114,18 @@ func gapRows() {
 	s := steps{end: loadArray("end"), n: Load(Param("end").Len(), GP64())}
 	stride, needs, count := Load(Param("stride"), GP64()), Load(Param("needs").Base(), GP64()), Load(Param("needs").Len(), GP64())
 	last := GP64()
+	from, limit := Load(Param("from"), GP32()), GP64()
 	MOVQ(U32(1), last)
+	LEAQ(Mem{Base: s.n, Disp: -lanes}, limit)
+	Comment("Pass the vectors that end by from, without touching their rows.")
+	Label("pass")
+	CMPQ(last, limit)
+	JGE(LabelRef("begin"))
+	CMPL(s.end.at(last, lanes-1), from)
+	JGT(LabelRef("begin"))
+	ADDQ(U8(lanes), last)
+	JMP(LabelRef("pass"))
+	Label("begin")
 	blocked := func() mask {
 		lacking, left, index := noLanes(), GP64(), GP64()
 		MOVQ(count, left)
@@ -132,6 +143,23 @@ func gapRows() {
 		CMPQ(last, s.n)
 		JLT(LabelRef("scan"))
 	}))
+}
+
+func holes() {
+	routine("holes", "func(end, free []int32, amount int32) (longest, lastStart int32)")
+	s, amount, i := loadSteps(), loadLanes("amount"), GP64()
+	carry, lastStart, longest := broadcast(Mem{Base: s.end.base}), broadcast(Mem{Base: s.end.base}), zeros()
+	MOVQ(U32(1), i)
+	eachVector(i, s.n, func(counted mask) {
+		before, blocked := greater(amount, s.free.at(i, -1)), greater(amount, s.free.at(i, 0))
+		if counted != nil {
+			before, blocked = both(before, counted), both(blocked, counted)
+		}
+		begin := load(s.end.at(i, -1))
+		VPMAXSD(keep(blocked, apply(VPSUBD, latestIn(before, begin, carry), begin)), longest, longest)
+		VPMAXSD(keep(blocked, s.end.at(i, 0)), lastStart, lastStart)
+	})
+	leave(reduce(VPMAXSD, longest), reduce(VPMAXSD, lastStart))
 }
 
 func leaveGap(start reg.VecVirtual) {

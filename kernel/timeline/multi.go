@@ -95,13 +95,7 @@ func (m *Multi) Holes(row, amount int32) (longest, lastStart int32) {
 	if len(m.tiles) > 1 {
 		return Forever, 0
 	}
-	end := m.tiles[0].end
-	free, lastStart := m.tiles[0].row(int(row))[:len(end)], end[0]
-	for i := 1; i < len(end); i++ {
-		blocked := (free[i] - amount) >> 31 // all ones or none, which spares a branch that cannot be predicted
-		longest, lastStart = max(longest, (end[i-1]-lastStart)&blocked), max(lastStart, end[i]&blocked)
-	}
-	return longest, lastStart
+	return m.simd.Holes(m.tiles[0].end, m.tiles[0].row(int(row)), amount)
 }
 
 // Least returns the least free amount of a row on [start, stop).

@@ -95,6 +95,9 @@ func TestQueuePoliciesEqualTheirReferences(t *testing.T) {
 
 // Conservative's starts depend on when jobs are moved up, unless none ever is.
 func TestConservativeWithExactEstimatesStartsEachJobAtItsPromise(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the reference is slow under the race detector")
+	}
 	for i, p := range append(hard(t), tied(1), tied(2), tied(3)) {
 		p.Jobs.Estimate = p.Jobs.Run
 		s := replay(t, p, "conservative", planner.Options{})

@@ -35,16 +35,6 @@ func firstLanes(count reg.GPVirtual) mask {
 	return greater(broadcast(count.As32()), table("laneNumbers", func(lane int) uint32 { return uint32(lane) }))
 }
 
-// combine sets out by whichever instruction suits the masks.
-func combine(vectors, registers func(b, a, out Op), b, a, out mask) mask {
-	if lanes == avx512 {
-		registers(b, a, out)
-	} else {
-		vectors(b, a, out)
-	}
-	return out
-}
-
 func either(a, b mask) mask { return combine(VPOR, KORW, a, b, newMask()) }
 
 func both(a, b mask) mask { return combine(VPAND, KANDW, a, b, newMask()) }
@@ -143,10 +133,11 @@ func latestIn(m mask, values, carry reg.VecVirtual) reg.VecVirtual {
 		VPBROADCASTMW2D(m, latest)
 		VPANDD(table("bitsUpToLane", func(lane int) uint32 { return 2<<lane - 1 }), latest, latest)
 		VPLZCNTD(latest, latest)
-		reversal := load(table("lanesReversed", func(lane int) uint32 { return uint32(avx512 - 1 - lane) }))
+		reversed := table("lanesReversed", func(lane int) uint32 { return uint32(avx512 - 1 - lane) })
+		reversal := load(reversed)
 		VPERMI2D(apply(VPERMD, values, reversal), zeros(), latest)
 		raised := apply(VPMAXSD, carry, latest)
-		VPMAXSD(apply(VPERMD, latest, broadcast(table("lanesReversed", nil))), carry, carry)
+		VPMAXSD(apply(VPERMD, latest, broadcast(reversed)), carry, carry)
 		return raised
 	}
 	latest := keep(m, values)

@@ -33,32 +33,28 @@ func move(from, to Op) {
 	}
 }
 
-func and(b, a Op) reg.VecVirtual {
+// combine sets out by whichever of two instructions suits the width.
+func combine[R Op](narrow, wide func(b, a, out Op), b, a Op, out R) R {
 	if lanes == avx512 {
-		return apply(VPANDD, b, a)
+		wide(b, a, out)
+	} else {
+		narrow(b, a, out)
 	}
-	v := YMM()
-	VPAND(b, a, v)
-	return v
+	return out
 }
 
-func or(b, a Op) reg.VecVirtual {
-	if lanes == avx512 {
-		return apply(VPORD, b, a)
-	}
-	v := YMM()
-	VPOR(b, a, v)
-	return v
+// unmasked gives an AVX-512 instruction the three operands of its AVX2 form.
+func unmasked(instruction func(...Op)) func(b, a, out Op) {
+	return func(b, a, out Op) { instruction(b, a, out) }
 }
+
+func and(b, a Op) reg.VecVirtual { return combine(VPAND, unmasked(VPANDD), b, a, vector()) }
+
+func or(b, a Op) reg.VecVirtual { return combine(VPOR, unmasked(VPORD), b, a, vector()) }
 
 func zeros() reg.VecVirtual {
 	v := vector()
-	if lanes == avx512 {
-		VPXORD(v, v, v)
-	} else {
-		VPXOR(v, v, v)
-	}
-	return v
+	return combine(VPXOR, unmasked(VPXORD), v, v, v)
 }
 
 // halves splits v.

@@ -1,6 +1,6 @@
 package asm
 
-// ErlangLanes is the number of queues that ErlangSums takes side by side.
+// ErlangLanes is the most queues that ErlangSums takes side by side.
 const ErlangLanes = 32
 
 // ErlangSum is 1 over Erlang's B for a whole number of servers, given 1 over the offered load, which must be finite.
@@ -15,16 +15,17 @@ func ErlangSum(servers, perLoad float64) float64 {
 
 // ErlangSums sets each sum to the ErlangSum of its servers, which must be from 0 to 2^31, and its load.
 func (m Mode) ErlangSums(sums, servers, perLoad []float64) {
-	whole := 0
-	if servers, perLoad = servers[:len(sums)], perLoad[:len(sums)]; m.avx2() && len(sums) >= ErlangLanes {
-		whole = len(sums) / ErlangLanes * ErlangLanes
-		if m.avx512() {
-			erlangSumsAVX512(sums[:whole], servers, perLoad)
-		} else {
-			erlangSumsAVX2(sums[:whole], servers, perLoad)
-		}
+	servers, perLoad = servers[:len(sums)], perLoad[:len(sums)]
+	done := 0
+	if whole := len(sums) - len(sums)%ErlangLanes; m.avx512() && whole > done {
+		erlangSumsAVX512(sums[:whole], servers, perLoad)
+		done = whole
 	}
-	erlangSumsPlain(sums[whole:], servers[whole:], perLoad[whole:])
+	if whole := len(sums) - len(sums)%(ErlangLanes/2); m.avx2() && whole > done {
+		erlangSumsAVX2(sums[done:whole], servers[done:], perLoad[done:])
+		done = whole
+	}
+	erlangSumsPlain(sums[done:], servers[done:], perLoad[done:])
 }
 
 func erlangSumsPlain(sums, servers, perLoad []float64) {

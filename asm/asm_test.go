@@ -181,8 +181,10 @@ func TestCostOfOneJob(t *testing.T) {
 	// A delay of 100 at weight 3 costs 300. The wait is 150 + 100/2 = 200, and costs 200 × 2⁴, or more than the cap.
 	for tail, want := range map[float32]int64{0: 300, 0.01: 300 + 3200, 1e30: MaxCost} {
 		curve := Curve{Now: 20, Pace: 0.5, Tail: tail}
-		if got := Plain.Cost([]int32{120}, []float32{150}, []float32{3}, &curve); got != want {
-			t.Errorf("tail %v: cost %d, want %d", tail, got, want)
+		for _, mode := range modes {
+			if got := mode.Cost([]int32{120}, []float32{150}, []float32{3}, &curve); got != want {
+				t.Errorf("%v, tail %v: cost %d, want %d", mode, tail, got, want)
+			}
 		}
 	}
 }

@@ -41,7 +41,7 @@ func must[T *shop.Problem | *graph.Shop | sequencer.Result | trp.Result | *tasks
 
 // tunings are machines that must all give the same answers.
 func tunings() []cpu.Tuning {
-	return []cpu.Tuning{{Workers: 1}, {Workers: 3, SIMD: asm.AVX2, L2: 2 << 10}, {Workers: 2, SIMD: asm.Plain, L2: 1 << 26}}
+	return []cpu.Tuning{{Workers: 1}, {Workers: 3, L2: 2 << 10}, {Workers: 2, SIMD: asm.Plain, L2: 1 << 26}, {Workers: 1, SIMD: asm.AVX2}}
 }
 
 func iterations(n int64) search.Options { return search.Options{Budget: search.Budget{Iterations: n}} }

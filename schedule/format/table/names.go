@@ -42,31 +42,31 @@ func (s Spellings) Check(name string) error {
 	return nil
 }
 
-// nearMiss finds a column that is a slip for an optional one that the header lacks, or has a unit in brackets after it.
-// It returns its place and that name, or -1.
-func (c Columns) nearMiss(header []string) (int, string) {
-	const shortest = 5 // one letter tells many shorter words apart
-	ownWords := []string{"notes", "state", "height", "codes", "modes", "spend"}
-	for _, name := range c.Optional {
-		for i := 0; i < len(header) && !c.Open && !slices.Contains(header, name); i++ {
-			_, aliased := c.Aliases[header[i]]
-			bare := strings.TrimRight(header[i][:strings.IndexAny(header[i]+"(", "([")], "_")
-			if known := aliased || slices.Contains(ownWords, header[i]) || slices.Contains(c.Required, header[i]) || slices.Contains(c.Optional, header[i]); !known &&
-				(bare == name || c.Aliases[bare] == name || len(name) >= shortest && oneSlipApart(bare, name)) {
-				return i, name
-			}
+// listMarks stand between the items of a list, but also within some names.
+const listMarks = ",;|/+&[]'"
+
+// Items splits a cell at any of the marks.
+func Items(cell, marks string) (items []string) {
+	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return strings.ContainsRune(marks, r) }) {
+		item = strings.TrimSpace(item)
+		if item != "" {
+			items = append(items, item)
 		}
 	}
-	return -1, ""
+	return items
 }
 
-// oneSlipApart reports whether a letter added, dropped, changed or swapped with the next turns one word into the other.
-func oneSlipApart(a, b string) bool {
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
+// CheckSingle refuses a machine's name that is a list of machines, once s has every name. Commas, semicolons and bars make a list.
+// Other marks and spaces do so between names that s has, or that differ only in a number.
+func (s Spellings) CheckSingle(name string) error {
+	words := strings.NewReplacer(" or ", "/", " and ", "/").Replace(Fold(name))
+	stem := func(item string) string { return strings.TrimRight(item, "0123456789") }
+	areNames := func(items []string) bool {
+		return len(items) > 1 && (!slices.ContainsFunc(items, func(item string) bool { return s[item] == "" }) ||
+			!slices.ContainsFunc(items, func(item string) bool { return stem(item) == item || stem(item) != stem(items[0]) }))
 	}
-	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
-		a, b = a[:len(a)-1], b[:len(b)-1]
+	if len(Items(name, ",;|")) > 1 || areNames(Items(words, listMarks)) || areNames(Items(words, listMarks+" ")) {
+		return fmt.Errorf("%.40q looks like a list of machines; give a row for each choice, or rename it if it is one machine", name)
 	}
-	return max(len(a), len(b)) == 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+	return nil
 }

@@ -16,8 +16,9 @@ import (
 type Row struct {
 	Line int // in the file
 
-	separator              rune
-	names, spelled, fields []string
+	header
+	fields []string
+	others []int
 	// Between semicolons, 1.200 is in doubt unless some other number shows that the file has decimal points.
 	pointIsDecimal bool
 	doubt, err     error
@@ -33,6 +34,9 @@ func (r *Row) Header(column string) (names []string, place int) {
 	}
 	return names, slices.Index(r.names, column)
 }
+
+// Others returns the places of the columns that are data in an open table.
+func (r *Row) Others() []int { return r.others }
 
 // Cells returns the row's values, which may be fewer than the columns, or more if those are empty.
 func (r *Row) Cells() []string { return r.fields }
@@ -71,7 +75,7 @@ func (r *Row) Int(column string) int64 {
 	}
 	value := r.Float(column)
 	if thousands.MatchString(text) || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
-		r.fail(fmt.Errorf("%s is %.40q; write a whole number, without separators", column, text))
+		r.Fail(fmt.Errorf("%s is %.40q; write a whole number, without separators", column, text))
 		return 0
 	}
 	return int64(value)
@@ -83,7 +87,7 @@ func (r *Row) Float(column string) float64 { return r.Number(column, r.required(
 // Number is Float for a value from Cells. An error calls it by the given name.
 func (r *Row) Number(column, text string) float64 {
 	if r.separator == ',' && strings.Contains(text, ",") && thousands.MatchString(text) {
-		r.fail(fmt.Errorf("%s is %q, which may be a fraction or thousands; write it without the comma", column, text))
+		r.Fail(fmt.Errorf("%s is %q, which may be a fraction or thousands; write it without the comma", column, text))
 	}
 	if r.separator == ';' && !r.pointIsDecimal && strings.Contains(text, ".") {
 		if r.pointIsDecimal = !thousands.MatchString(text); r.doubt == nil {
@@ -92,7 +96,7 @@ func (r *Row) Number(column, text string) float64 {
 	}
 	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	if err != nil || math.IsNaN(value) || math.IsInf(value, 0) {
-		r.fail(fmt.Errorf("%s is %.40q; write a plain number, without units or separators", column, text))
+		r.Fail(fmt.Errorf("%s is %.40q; write a plain number, without units or separators", column, text))
 		return 0
 	}
 	return value
@@ -123,19 +127,22 @@ func (r *Row) Explain(context string) { r.err = fmt.Errorf("%s: %w", context, r.
 func (r *Row) required(column string) string {
 	text := r.field(column)
 	if text == "" {
-		r.fail(fmt.Errorf("%s is empty; give it a value", column))
+		r.Fail(fmt.Errorf("%s is empty; give it a value", column))
 	}
 	return text
 }
 
-func (r *Row) field(column string) string {
-	if i := slices.Index(r.names, column); i >= 0 && i < len(r.fields) {
-		return r.fields[i]
+func (r *Row) field(column string) string { return cellAt(r.fields, slices.Index(r.names, column)) }
+
+func cellAt(cells []string, place int) string {
+	if place < 0 || place >= len(cells) {
+		return ""
 	}
-	return ""
+	return cells[place]
 }
 
-func (r *Row) fail(err error) { r.err = cmp.Or(r.err, err) }
+// Fail reports a bad value as the getters do.
+func (r *Row) Fail(err error) { r.err = cmp.Or(r.err, err) }
 
 // Cell makes text safe to write as a value: an apostrophe goes before whatever a spreadsheet would run as a formula.
 func Cell(text string) string {

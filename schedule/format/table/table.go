@@ -1,14 +1,13 @@
 // Package table reads and writes CSV as people and spreadsheets save it. Every CSV format goes through it.
 //
-// The separator may be a comma, semicolon, tab or bar. Columns are found by name, in any order and letter case.
-// Title lines above the header, empty rows, spaces around values and unknown columns, unless they nearly
-// name a known one, are ignored.
+// The separator may be a comma, semicolon, tab or bar. Columns are found by name, in any order and spelling of its Key.
+// Title lines above the header, repeats of it, empty rows and spaces around values are ignored.
+// Columns says what becomes of unknown columns.
 package table
 
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -27,67 +26,105 @@ const headerWithin = 64 << 10
 // ErrEmpty means that a file has a header and nothing else.
 var ErrEmpty = errors.New("no row follows the header; add one")
 
-// Columns names the columns of a format, in lower case.
-type Columns struct {
-	Required, Optional []string
-	// Aliases maps other names of a column to the one above. A header that has both keeps them apart.
-	Aliases map[string]string
-	// FreeText, if set, means that a file separated by bars has no quoting, as Slurm writes it. The first of these
-	// columns that the file has may then hold bars, and line breaks.
-	FreeText []string
-	// Small says that no value with a fraction reaches a thousand, so a point never groups digits.
-	Small bool
-	// Open says that the other columns are data, so that any name is good for them.
-	Open bool
-	// Remedy replaces the advice in the error for a missing column.
-	Remedy string
-}
-
 // Read calls visit on each row below the header. The row is valid only during the call.
 // Errors, including those of visit, are placed on their line as a *format.Error.
-func Read(r io.Reader, columns Columns, visit func(*Row) error) error {
+func Read(r io.Reader, columns Columns, visit func(*Row) error, options ...Option) error {
 	top, in, err := Peek(r)
 	if err != nil {
 		return err
 	}
-	row := Row{pointIsDecimal: columns.Small}
-	header, missing := row.findHeader(top, columns)
-	if len(missing) > 0 {
-		remedy := cmp.Or(columns.Remedy, "start the table with the line "+strings.Join(slices.Concat(columns.Required, columns.Optional), ","))
-		return format.At(header.line, fmt.Errorf("no header names the column %s; %s", strings.Join(missing, " or "), remedy))
+	v := newVocabulary(columns, options)
+	h := v.findHeader(top, separators)
+	if len(h.missing) > 0 {
+		return format.At(v.explainMissing(h, top))
 	}
-	if err := row.checkNames(columns, header.line); err != nil {
+	err = v.check(h)
+	if err != nil {
+		return format.At(h.line, err)
+	}
+	_, _ = io.CopyN(io.Discard, in, int64(h.end)) // they were peeked
+	rows := newRows(in, h, columns)
+	err = rows.next()
+	if errors.Is(err, io.EOF) {
+		return format.At(h.line, ErrEmpty)
+	}
+	var audit *audit
+	audit, rows.others = newAudit(v, h, rows.fields)
+	for err == nil {
+		err = audit.observe(rows.fields)
+		if err == nil {
+			err = rows.pass(visit)
+		}
+		if err == nil {
+			err = rows.next()
+		}
+	}
+	// A column that was not understood is the likely cause of any other fault, unless the row itself is torn.
+	verdict := audit.verdict()
+	switch {
+	case verdict != nil && !errors.Is(err, errLongRow):
+		return format.At(h.line, verdict)
+	case !errors.Is(err, io.EOF):
+		return format.At(rows.Line, err)
+	case rows.doubt != nil && !rows.pointIsDecimal:
+		return rows.doubt
+	}
+	audit.report()
+	return nil
+}
+
+// rows reads the records below a header into one Row.
+type rows struct {
+	Row
+	filled  int // the fields up to the last that has a value
+	records source
+	rest    *io.LimitedReader // of the bytes that one record may take
+}
+
+func newRows(in io.Reader, h header, columns Columns) *rows {
+	r := &rows{Row: Row{Line: h.line, header: h, pointIsDecimal: columns.Small}, rest: &io.LimitedReader{R: in}}
+	r.records = newReader(r.rest, h.separator)
+	if h.separator == '|' && columns.FreeText != nil && !strings.Contains(h.text, `"`) {
+		r.records = newUnquoted(r.rest, h, columns)
+	}
+	return r
+}
+
+// next reads on to a row that has values.
+func (r *rows) next() (err error) {
+	for {
+		r.rest.N = format.MaxLine
+		r.fields, err = r.records.Read()
+		if r.rest.N == 0 {
+			return format.At(r.Line+1, fmt.Errorf("the row is longer than %d bytes; check that this is the right file, and that its quotes are closed", format.MaxLine))
+		}
+		if err != nil {
+			return r.place(err)
+		}
+		line, _ := r.records.FieldPos(0)
+		r.Line = r.line + line
+		r.filled = trim(r.fields)
+		if r.filled > 0 && !r.isRepeatedIn(r.fields[:r.filled]) {
+			return nil
+		}
+	}
+}
+
+// place puts a failure to read a record on its line.
+func (r *rows) place(err error) error {
+	parse, malformed := errors.AsType[*csv.ParseError](err)
+	switch {
+	case malformed:
+		return format.At(r.line+parse.StartLine, fmt.Errorf("%w; put the value in double quotes, and double those inside it", parse.Err))
+	case errors.Is(err, io.EOF):
 		return err
 	}
-	_, _ = io.CopyN(io.Discard, in, int64(header.bytes)) // they were peeked
-	var records source = newReader(in, row.separator)
-	if row.separator == '|' && columns.FreeText != nil {
-		records = newUnquoted(in, row.names, columns.FreeText)
-	}
-	for rows := 0; ; {
-		row.fields, err = records.Read()
-		if parse, ok := errors.AsType[*csv.ParseError](err); ok {
-			return format.At(header.line+parse.StartLine, fmt.Errorf("%w; put the value in double quotes, and double those inside it", parse.Err))
-		}
-		switch {
-		case errors.Is(err, io.EOF) && rows > 0 && row.pointIsDecimal:
-			return nil
-		case errors.Is(err, io.EOF) && rows > 0:
-			return row.doubt
-		case errors.Is(err, io.EOF):
-			return format.At(header.line, ErrEmpty)
-		case err != nil:
-			return format.At(header.line+rows+1, err)
-		case trim(row.fields) == 0:
-			continue
-		}
-		rows++
-		line, _ := records.FieldPos(0)
-		row.Line = header.line + line
-		if err := row.pass(visit); err != nil {
-			return format.At(row.Line, err)
-		}
-	}
+	return format.At(r.Line+1, err)
+}
+
+// isRepeatedIn reports whether a row is the header again, as where files were joined.
+func (h *header) isRepeatedIn(fields []string) bool {
+	return slices.EqualFunc(fields, h.spelled, func(field, name string) bool { return strings.TrimPrefix(field, "\ufeff") == name })
 }
 
 // Peek returns the lines in which a header may stand, and a reader of the whole text.
@@ -104,81 +141,27 @@ func Peek(r io.Reader) (top []byte, text io.Reader, err error) {
 	return top, io.MultiReader(bytes.NewReader(top), in), nil
 }
 
-type position struct{ line, bytes int }
+var errLongRow = errors.New("quote any value that holds the separator")
 
-// Matches is the largest number of the required columns that one line near the top of text names.
-// It tells the formats of a file apart.
-func (c Columns) Matches(text []byte) int {
-	_, missing := new(Row).findHeader(text, c)
-	return len(c.Required) - len(missing)
-}
-
-// findHeader takes the first line that names every required column under some separator, and returns its end.
-// If there is none, it returns the nearest miss.
-func (r *Row) findHeader(text []byte, columns Columns) (nearest position, missing []string) {
-	nearest, missing = position{line: 1}, columns.Required
-	var end position
-	underscore := strings.NewReplacer(" ", "_", "-", "_")
-	for line := range bytes.Lines(text) {
-		if end.bytes >= headerWithin {
-			break
-		}
-		end = position{end.line + 1, end.bytes + len(line)}
-		for _, separator := range separators {
-			names, _ := newReader(bytes.NewReader(line), separator).Read()
-			names = names[:trim(names)]
-			spelled := slices.Clone(names)
-			for i, name := range names {
-				names[i] = underscore.Replace(strings.ToLower(name))
-			}
-			for i, name := range names {
-				if proper, ok := columns.Aliases[name]; ok && !slices.Contains(names, proper) {
-					names[i] = proper
-				}
-			}
-			absent := slices.DeleteFunc(slices.Clone(columns.Required), func(name string) bool { return slices.Contains(names, name) })
-			if len(absent) == 0 {
-				r.separator, r.names, r.spelled = separator, names, spelled
-				return end, nil
-			}
-			if len(absent) < len(missing) {
-				nearest, missing = end, absent
-			}
-		}
+func (r *rows) pass(visit func(*Row) error) error {
+	if r.filled > len(r.names) {
+		return fmt.Errorf("the row has %d values and the header %d; %w %q", r.filled, len(r.names), errLongRow, r.separator)
 	}
-	return nearest, missing
-}
-
-func (r *Row) checkNames(columns Columns, line int) error {
-	for _, name := range slices.Concat(columns.Required, columns.Optional) {
-		if i := slices.Index(r.names, name); i >= 0 && slices.Contains(r.names[i+1:], name) {
-			return format.At(line, fmt.Errorf("the header names the column %s twice; keep one", name))
-		}
-	}
-	if near, name := columns.nearMiss(r.names); near >= 0 {
-		return format.At(line, fmt.Errorf("the column %.40q is nearly %s, and would be ignored; name it %[2]s, or something less alike", r.spelled[near], name))
-	}
-	return nil
-}
-
-func (r *Row) pass(visit func(*Row) error) error {
-	if n := trim(r.fields); n > len(r.names) {
-		return fmt.Errorf("the row has %d values and the header %d; quote any value that holds %q", n, len(r.names), r.separator)
-	}
-	if first := r.fields[slices.IndexFunc(r.fields, func(field string) bool { return field != "" })]; IsTotal(first) {
+	first := r.fields[slices.IndexFunc(r.fields, func(field string) bool { return field != "" })]
+	if IsTotal(first) {
 		return fmt.Errorf("the row %q looks like a sum of the others; remove it, or rename it if it is not", first)
 	}
-	err := visit(r)
+	err := visit(&r.Row)
 	if r.err != nil {
 		return r.err
 	}
 	return err
 }
 
-// IsTotal reports whether a label is that of a sum.
+// IsTotal reports whether a label is that of a sum or an average.
 func IsTotal(label string) bool {
 	label = strings.TrimSuffix(label, ":")
-	return slices.ContainsFunc([]string{"total", "totals", "grand total", "sum"}, func(word string) bool { return strings.EqualFold(label, word) })
+	return slices.ContainsFunc([]string{"total", "totals", "subtotal", "grand total", "sum", "average"}, func(word string) bool { return strings.EqualFold(label, word) })
 }
 
 func newReader(r io.Reader, separator rune) *csv.Reader {

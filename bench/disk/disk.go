@@ -27,16 +27,23 @@ func Extension(path string) (ext string, zipped bool) {
 	return filepath.Ext(plain), zipped
 }
 
+// Label is what messages call the file that is read from a path.
+func Label(path string) string {
+	if path == Stream {
+		return "standard input"
+	}
+	return path
+}
+
 // Read passes a file's content to read, and names the file in any error.
 func Read(path string, read func(io.Reader) error) error {
-	file, name := os.Stdin, "standard input"
+	file, name := os.Stdin, Label(path)
 	if path != Stream {
 		var err error
 		if file, err = os.Open(path); err != nil {
 			return fmt.Errorf("%w; check the path", err)
 		}
 		defer file.Close() //nolint:errcheck // it was only read
-		name = path
 	}
 	var content io.Reader = file
 	if _, zipped := Extension(path); zipped {

@@ -29,9 +29,12 @@ func (campaignSolver) Describe(name string) (sweep.Traits, error) {
 	s := solvers[name]
 	traits := s.traits()
 	traits.FileFlags, _ = fileFlags(s.command().Flags())
-	traits.ProblemFlags = slices.Concat(traits.ProblemFlags, traits.FileFlags, traits.reading)
+	traits.ProblemFlags = slices.Concat(traits.ProblemFlags, traits.FileFlags, readingFlags(s))
 	return traits.Traits, nil
 }
+
+// readingFlags are those, other than files, on which the reading of a problem depends.
+func readingFlags(s solver) []string { return append(s.traits().reading, "ignore", "column") }
 
 func (c campaignSolver) Check(args []string) error {
 	_, err := c.parse(args)
@@ -53,7 +56,7 @@ func (c campaignSolver) parse(args []string) (*parsed, error) {
 	flags := command.Flags()
 	a.tuning.register(flags)
 	reading, _ := fileFlags(flags)
-	reading = append(reading, p.traits().reading...)
+	reading = append(reading, readingFlags(p.solver)...)
 	err := flags.ParseAll(args[1:], func(flag *pflag.Flag, value string) error {
 		if isOutput(flag.Name) || value == "" {
 			return fmt.Errorf("%s is empty or names a file to write; leave it out", flag.Name)
@@ -96,6 +99,7 @@ func (c campaignSolver) Open() func(context.Context, []string) (sweep.Outcome, e
 		if err != nil {
 			return sweep.Outcome{}, err
 		}
+		run.remark(p)
 		run.began = time.Now()
 		found, err := run.solve(ctx, p)
 		if err != nil {

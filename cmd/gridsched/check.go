@@ -19,6 +19,7 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			a.remark(p)
 			trace, err := flags.reshape(a, p)
 			if err != nil {
 				return err

@@ -50,6 +50,8 @@ type traits struct {
 
 // problem is what a solver has read. Each uses its own fields.
 type problem struct {
+	remarks []string // for the user, from reading
+
 	trace      *batch.Problem
 	notes      swf.Notes
 	snapshot   *batch.Snapshot
@@ -88,6 +90,7 @@ func (a *app) solverCommand(s solver) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.remark(p)
 		path := append(args, valueOf(flags, "squeue"))[0]
 		ctx = catchInterrupt(ctx)
 		found, err := s.solve(ctx, p)
@@ -135,11 +138,8 @@ func newPage(command *cobra.Command, path string, tables []report.Table, figures
 			words = append(words, filepath.Base(arg))
 		}
 	}
-	if path == disk.Stream {
-		path = "standard input"
-	}
 	return report.Page{
-		Title: fmt.Sprintf("gridsched %s: %s", command.Name(), filepath.Base(path)), Tables: tables, Figures: figures,
+		Title: fmt.Sprintf("gridsched %s: %s", command.Name(), filepath.Base(disk.Label(path))), Tables: tables, Figures: figures,
 		Footer: fmt.Sprintf("%s (version %s)", strings.Join(words, " "), version()),
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,17 +16,20 @@ import (
 	"github.com/gridsched/gridsched/bench/disk"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/clusters"
+	"github.com/gridsched/gridsched/schedule/format/jobfile"
 	"github.com/gridsched/gridsched/schedule/format/slurm"
 	"github.com/gridsched/gridsched/schedule/format/swf"
+	"github.com/gridsched/gridsched/schedule/format/table"
 )
 
 // traceFlags say how to read a trace.
 type traceFlags struct {
-	options                              swf.Options
-	clustersPath, sinfoPath, outagesPath string
-	place                                bool
-	from, until                          int64 // seconds after the first submission
-	load                                 float64
+	options                                         swf.Options
+	columns                                         columnFlags
+	clustersPath, nodesPath, sinfoPath, outagesPath string
+	place                                           bool
+	from, until                                     int64 // seconds after the first submission
+	load                                            float64
 }
 
 func (t *traceFlags) register(command *cobra.Command) {
@@ -36,6 +40,7 @@ func (t *traceFlags) register(command *cobra.Command) {
 	oneOf(flags, "estimates", "`trace|exact`; exact gives every job its run time", []string{"trace", "exact"},
 		func(choice string) { t.options.ExactEstimates = choice == "exact" })
 	flags.BoolVar(&t.place, "place", false, "put jobs on the nodes of --clusters, with their memory and GPUs")
+	flags.StringVar(&t.nodesPath, "nodes", "", "put jobs on the nodes in this CSV `FILE`")
 	flags.StringVar(&t.sinfoPath, "sinfo", "", "put jobs on the nodes in this `FILE` from Slurm")
 	flags.StringVar(&t.outagesPath, "outages", "", "take nodes down as this `FILE` says; implies --place")
 	seconds(flags, "from", "leave out the jobs submitted within this `DURATION`, such as 30d, of the first", &t.from)
@@ -46,40 +51,51 @@ func (t *traceFlags) register(command *cobra.Command) {
 		}
 		return err
 	})
-	command.MarkFlagsMutuallyExclusive("procs", "clusters", "sinfo")
+	t.columns.register(flags)
+	command.MarkFlagsMutuallyExclusive("procs", "clusters", "nodes", "sinfo")
 }
 
 func (t *traceFlags) read(ctx context.Context, path string) (*problem, error) {
-	var trace *batch.Problem
-	var notes swf.Notes
-	err := phase(ctx, "read", func() error {
-		if err := t.readClusters(); err != nil {
-			return err
-		}
-		err := disk.Read(path, func(r io.Reader) (err error) {
-			text := bufio.NewReader(r)
-			if top, _ := text.Peek(text.Size()); slurm.IsAccounting(top) {
-				trace, notes, err = slurm.ReadAccounting(text, t.options, time.Local)
-			} else {
-				trace, notes, err = swf.Read(text, t.options)
-			}
+	p := new(problem)
+	err := phase(ctx, "read", func() error { return t.readMachine(p) })
+	if err != nil {
+		return nil, err
+	}
+	err = readAll(ctx,
+		input{path, func(r io.Reader) (err error) {
+			p.trace, p.notes, err = t.readJobs(r, t.columns.of(path, p))
 			if errors.Is(err, swf.ErrNoCapacity) {
-				return fmt.Errorf("%w; pass --procs N or --clusters FILE", err)
+				return fmt.Errorf("%w; pass --procs N or --clusters FILE, or the nodes with --nodes FILE or --sinfo FILE", err)
 			}
 			return err
-		})
-		if err != nil || t.outagesPath == "" {
+		}},
+		input{t.outagesPath, func(r io.Reader) (err error) {
+			p.trace.Placement.Outages, err = clusters.ReadOutages(r, t.options.Nodes, p.trace.Jobs.Submit[0])
 			return err
-		}
-		return disk.Read(t.outagesPath, func(r io.Reader) (err error) {
-			trace.Placement.Outages, err = clusters.ReadOutages(r, t.options.Nodes, trace.Jobs.Submit[0])
-			return err
-		})
-	})
-	if err == nil && trace.Jobs.Len() > 100_000 {
+		}})
+	if err == nil && p.trace.Jobs.Len() > 100_000 {
 		runtime.GC() // the schedules can then reuse the reader's memory
 	}
-	return &problem{trace: trace, notes: notes}, err
+	return p, err
+}
+
+// readJobs tells the format from the content.
+func (t *traceFlags) readJobs(r io.Reader, columns []table.Option) (*batch.Problem, swf.Notes, error) {
+	text := bufio.NewReaderSize(r, 64<<10)
+	raw, _ := text.Peek(text.Size()) // the reader will meet any failure again
+	top, _, _ := table.Peek(bytes.NewReader(raw))
+	if swf.IsTrace(top) {
+		return swf.Read(text, t.options)
+	}
+	// A table of jobs may borrow some of sacct's names, but it has its own for the run time.
+	named, elapsed := jobfile.Matches(top, columns...), table.Columns{Required: []string{"elapsed"}}
+	switch {
+	case slurm.IsAccounting(top) && (named < 2 || elapsed.Matches(top, columns...) > 0):
+		return slurm.ReadAccounting(text, t.options, time.Local)
+	case named > 0:
+		return jobfile.ReadJobs(text, t.options, columns...)
+	}
+	return swf.Read(text, t.options)
 }
 
 // reshape takes the window and scales its load. It tells of every job that the trace rules left out or changed.
@@ -92,16 +108,22 @@ func (t *traceFlags) reshape(a *app, p *problem) (trace *batch.Problem, err erro
 	return trace.ScaleLoad(t.load)
 }
 
-func (t *traceFlags) readClusters() error {
+func (t *traceFlags) readMachine(p *problem) error {
 	place := t.place || t.outagesPath != ""
 	switch {
+	case t.nodesPath != "":
+		return disk.Read(t.nodesPath, func(r io.Reader) error {
+			machine, err := jobfile.ReadNodes(r, t.columns.of(t.nodesPath, p)...)
+			t.options.Clusters, t.options.Nodes, t.options.GPUsOnly = machine.Clusters, machine.Nodes, machine.GPUsOnly
+			return err
+		})
 	case t.sinfoPath != "":
 		return disk.Read(t.sinfoPath, func(r io.Reader) (err error) {
 			t.options.Clusters, t.options.Nodes, err = slurm.ReadMachine(r)
 			return err
 		})
 	case t.clustersPath == "" && place:
-		return usageError{errors.New("--place and --outages need nodes; pass --clusters FILE or --sinfo FILE")}
+		return usageError{errors.New("--place and --outages need nodes; pass --clusters FILE, --nodes FILE or --sinfo FILE")}
 	case t.clustersPath == "":
 		return nil
 	}

@@ -1,11 +1,18 @@
 package swf
 
-import "github.com/gridsched/gridsched/schedule/batch"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+)
 
 // Log applies the trace rules to jobs from another format. Its problem has recorded waits.
 type Log struct {
-	trace   *trace
-	options Options
+	trace     *trace
+	options   Options
+	users     map[string]int64
+	userNames []string
 }
 
 // Entry is a job of a Log, in SWF's units. Run and Estimate are not positive where they are unknown.
@@ -19,11 +26,24 @@ type Entry struct {
 func NewLog(options Options) *Log {
 	t := newTrace(options)
 	t.keepWaits = true
-	return &Log{t, options}
+	return &Log{trace: t, options: options, users: map[string]int64{}}
+}
+
+// User returns the number of a named user, for an Entry.
+func (l *Log) User(name string) int64 {
+	number, seen := l.users[name]
+	if !seen {
+		name, number = strings.Clone(name), int64(len(l.users))
+		l.users[name], l.userNames = number, append(l.userNames, name)
+	}
+	return number
 }
 
 // Add appends a job that stands on the given line of its file. Ids must differ.
 func (l *Log) Add(line int, e Entry) error {
+	if l.options.GPUsOnly {
+		e.Procs = int64(e.Demand.GPUs)
+	}
 	err := l.trace.add(line, []byte(e.ID), &row{
 		colID: int64(l.trace.count), colSubmit: e.Submit, colWait: e.Wait, colRun: e.Run, colEstimate: e.Estimate, colAllocated: e.Procs, colUser: e.User,
 	})
@@ -34,4 +54,13 @@ func (l *Log) Add(line int, e Entry) error {
 }
 
 // Problem is like Read. There must be a job.
-func (l *Log) Problem() (*batch.Problem, Notes, error) { return l.trace.problem(l.options) }
+func (l *Log) Problem() (*batch.Problem, Notes, error) {
+	if l.options.Clusters == nil {
+		return nil, Notes{}, l.trace.fault(0, fmt.Errorf("%w: a list of jobs does not give it", ErrNoCapacity))
+	}
+	p, notes, err := l.trace.problem(l.options)
+	if err == nil {
+		p.UserNames = l.userNames
+	}
+	return p, notes, err
+}

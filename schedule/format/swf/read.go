@@ -8,7 +8,9 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format"
@@ -20,6 +22,8 @@ type Options struct {
 	Clusters batch.Clusters
 	// Nodes, which must make up Clusters, ask for a problem with a placement.
 	Nodes []batch.Node
+	// GPUsOnly says that the processors of the Nodes stand for their GPUs, so that a job of a Log has one for each of its own.
+	GPUsOnly bool
 	// ExactEstimates gives every job its run time as its estimate.
 	ExactEstimates bool
 }
@@ -64,6 +68,7 @@ type trace struct {
 	keepWaits          bool
 	demands            []batch.Demand // by record, if there are nodes
 	lastNumber         int64
+	columnNames        string // the line above the jobs that has them, if any
 }
 
 func (t *trace) at(i int32) *record { return &t.pages[i/recordsPerPage][i%recordsPerPage] }
@@ -92,6 +97,18 @@ func newTrace(options Options) *trace {
 
 var capacityHeader = regexp.MustCompile(`(?i)^[;#\s]*Max(Procs|Nodes)\s*:\s*(\d\S*(?: \d{3}\b)*)`)
 
+// numbersFirst matches a file whose first line, below any comments and SWF's own column names, is numbers between spaces.
+var numbersFirst = regexp.MustCompile(`(?i)^(?:\s*[;#].*\n)*\s*(?:.*sub.*wait.*run.*\n(?:\s*[;#].*\n)*\s*(?:[-\d.]+[ \t]+){17}|(?:[-\d.]+[ \t]+){3})`)
+
+// IsTrace reports whether text that begins with top is plainly in SWF.
+func IsTrace(top []byte) bool { return numbersFirst.Match(top) }
+
+// isColumnNames reports whether a line has several words and no number.
+func isColumnNames(line []byte) bool {
+	words := strings.Fields(string(line))
+	return len(words) > 2 && !slices.ContainsFunc(words, func(word string) bool { return !isName(word) })
+}
+
 func (t *trace) readLine(number int, line []byte) error {
 	for len(line) > 0 && line[0] <= ' ' {
 		line = line[1:]
@@ -104,6 +121,10 @@ func (t *trace) readLine(number int, line []byte) error {
 	}
 	var r row
 	id, err := r.parse(line)
+	if err != nil && isColumnNames(line) && (t.columnNames == "" && t.count == 0 || t.columnNames == string(line)) {
+		t.columnNames = string(line)
+		return nil
+	}
 	if err != nil {
 		return err
 	}
@@ -130,7 +151,7 @@ func (t *trace) readComment(line []byte) error {
 }
 
 func (t *trace) add(line int, id []byte, r *row) error {
-	const maxID = 32 // bytes, which keeps offsets into ids within 32 bits
+	const maxID = 256 // bytes
 	switch {
 	case r[colSubmit] < -batch.MaxTime || r[colSubmit] > batch.MaxTime:
 		return fmt.Errorf("the submit time %d is beyond ±%d; give times in seconds", r[colSubmit], int64(batch.MaxTime))
@@ -139,9 +160,9 @@ func (t *trace) add(line int, id []byte, r *row) error {
 	case r[colEstimate] > t.longest && r[colRun] > 0:
 		return fmt.Errorf("the requested time %d is beyond the limit of %d; give it in seconds, or -1 for none", r[colEstimate], t.longest)
 	case len(id) > maxID:
-		return fmt.Errorf("the job number has more than %d characters; shorten it", maxID)
-	case t.count == batch.MaxJobs:
-		return fmt.Errorf("the trace has more than %d jobs; split it", batch.MaxJobs)
+		return fmt.Errorf("the job's id has more than %d characters; shorten it", maxID)
+	case t.count == batch.MaxJobs || uint64(len(t.ids)) > math.MaxUint32-maxID:
+		return fmt.Errorf("the trace has more than %d jobs, or 4 GiB of ids; split it", batch.MaxJobs)
 	}
 	procs := r[colRequested]
 	if procs <= 0 {

@@ -19,14 +19,13 @@ func (a *app) checkCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.remark(p)
 			trace, err := flags.reshape(a, p)
 			if err != nil {
 				return err
 			}
 			var rows []comparison
 			if err := readAll(ctx, input{args[1], func(r io.Reader) error {
-				runs, err := result.Read(r, trace)
+				runs, err := result.Read(r, trace, flags.columns.of(args[1], p)...)
 				rows = make([]comparison, len(runs))
 				for i := 0; i < len(runs) && err == nil; i++ {
 					rows[i], err = assess(ctx, trace, p.notes, runs[i])
@@ -35,6 +34,7 @@ func (a *app) checkCommand() *cobra.Command {
 			}}); err != nil {
 				return err
 			}
+			a.remark(p)
 			return a.print(compare(trace, rows))
 		}),
 	}

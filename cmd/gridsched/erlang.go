@@ -35,13 +35,13 @@ func (a *app) erlangCommand() *cobra.Command {
 	flags.Float64Var(&queue.ServiceRate, "service-rate", 0, "jobs that one busy server completes in a unit of time")
 	flags.Float64Var(&target.Wait, "target-mean", 0, "find the fewest servers that keep the mean wait to this `TIME`")
 	flags.Float64Var(&target.Wait, "target-wait", 0, "find the fewest servers that keep the wait at the percentile to this `TIME`")
-	flags.Float64Var(&line.Percentile, "percentile", 95, "of the wait, to report or to meet")
+	flags.Float64Var(&line.Percentile, "percentile", 95, "of the wait, to report or to meet, in percent")
 	command.MarkFlagsOneRequired("servers", "target-mean", "target-wait")
 	command.MarkFlagsMutuallyExclusive("servers", "target-mean", "target-wait")
 	_, _ = command.MarkFlagRequired("arrival-rate"), command.MarkFlagRequired("service-rate") // they exist
 	command.RunE = a.action(func(context.Context, []string) (err error) {
-		if !(line.Percentile > 0 && line.Percentile < 100) {
-			return usageError{errors.New("give a --percentile between 0 and 100")}
+		if !(line.Percentile > 1 && line.Percentile < 100) {
+			return usageError{errors.New("give a --percentile between 1 and 100, as in 80 for the share 0.8")}
 		}
 		if flags.Changed("target-wait") {
 			target.Share = line.Percentile / 100

@@ -21,6 +21,7 @@ import (
 )
 
 type groupRun struct {
+	columns                         columnFlags
 	granularity, transfer, overhead time.Duration
 	ignoreL2                        bool
 }
@@ -48,6 +49,7 @@ func (g *groupRun) command() *cobra.Command {
 	flags.DurationVar(&g.transfer, "transfer", 10*time.Second, "the longest that a group may take to send")
 	flags.DurationVar(&g.overhead, "overhead", 100*time.Millisecond, "what it costs to send anything, be it a group or one job")
 	flags.BoolVar(&g.ignoreL2, "no-l2", false, "switch off the L2 constraint")
+	g.columns.register(flags)
 	flags.String("out", "", "write each job's group as CSV to a `FILE`")
 	return command
 }
@@ -62,8 +64,8 @@ func (g *groupRun) check(*pflag.FlagSet, []string) error {
 func (g *groupRun) read(ctx context.Context, args []string) (*problem, error) {
 	p := new(problem)
 	return p, readAll(ctx,
-		input{args[1], func(r io.Reader) error { return groupfile.ReadResources(r, &p.groups) }},
-		input{args[0], func(r io.Reader) error { return groupfile.ReadJobs(r, &p.groups) }})
+		input{args[1], func(r io.Reader) error { return groupfile.ReadResources(r, &p.groups, g.columns.of(args[1], p)...) }},
+		input{args[0], func(r io.Reader) error { return groupfile.ReadJobs(r, &p.groups, g.columns.of(args[0], p)...) }})
 }
 
 func (g *groupRun) solve(ctx context.Context, read *problem) (*answer, error) {

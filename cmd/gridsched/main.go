@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"runtime/debug"
 	"runtime/pprof"
 	"slices"
 	"time"
@@ -46,15 +45,8 @@ type app struct {
 
 func (a *app) note(text string) {
 	if a.notes = append(a.notes, text); !a.inCampaign {
-		fmt.Fprintln(os.Stderr, "note:", text)
+		fmt.Fprintln(os.Stderr, "note:", escape(text))
 	}
-}
-
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(unknown)"
 }
 
 func run() int {
@@ -68,7 +60,7 @@ func run() int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(os.Stderr, "gridsched:", err)
+	fmt.Fprintln(os.Stderr, "gridsched:", describe(err, !a.running))
 	if _, misused := errors.AsType[usageError](err); misused || !a.running {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 		return 2

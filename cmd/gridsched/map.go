@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,10 +25,12 @@ import (
 type taskFiles struct {
 	options  taskfile.Options
 	machines string
+	columns  columnFlags
 }
 
 func (f *taskFiles) register(flags *pflag.FlagSet) {
 	flags.StringVar(&f.machines, "machines", "", "read the machines' speed, ready time, memory, group and region from a CSV `FILE`")
+	f.columns.register(flags)
 	flags.String("out", "", "write the assignment as CSV to a `FILE`")
 	between(flags, "columns", "a matrix without a header has `N` machines", 1, tasks.MaxMachines, func(n int64) { f.options.Columns = int(n) })
 }
@@ -37,16 +40,16 @@ func (f *taskFiles) read(ctx context.Context, path, assignment string) (*problem
 	p := new(problem)
 	return p, readAll(ctx,
 		input{f.machines, func(r io.Reader) (err error) {
-			p.machines, err = taskfile.ReadMachines(r)
+			p.machines, err = taskfile.ReadMachines(r, f.columns.of(f.machines, p)...)
 			return err
 		}},
 		input{path, func(r io.Reader) (err error) {
 			f.options.Machines = p.machines
-			p.tasks, err = taskfile.Read(r, f.options)
+			p.tasks, err = taskfile.Read(r, f.options, f.columns.of(path, p)...)
 			return err
 		}},
 		input{assignment, func(r io.Reader) (err error) {
-			p.assignment, err = taskfile.ReadAssignment(r, p.tasks)
+			p.assignment, err = taskfile.ReadAssignment(r, p.tasks, f.columns.of(assignment, p)...)
 			return err
 		}})
 }
@@ -77,10 +80,11 @@ type mapLine struct {
 	Objective string  `json:"objective"`
 	Value     float64 `json:"value"`
 	tasks.Metrics
-	Bound    float64 `json:"lower_bound"`
-	Gap      float64 `json:"gap"`
-	Tasks    int     `json:"tasks"`
-	Machines int     `json:"machines"`
+	Bound    float64  `json:"lower_bound"`
+	Gap      float64  `json:"gap"`
+	Tasks    int      `json:"tasks"`
+	Machines int      `json:"machines"`
+	Names    []string `json:"machine_names,omitempty"`
 	effort
 }
 
@@ -138,8 +142,10 @@ func (m *mapRun) solve(ctx context.Context, read *problem) (*answer, error) {
 	if line.Value = line.Metrics.Value(m.objective); line.Value > line.Bound {
 		line.Gap = 1 - line.Bound/line.Value
 	}
+	brief := line
+	line.Names = p.MachineName
 	return &answer{
-		json: asJSON(line), tables: alone(line.table), write: func(w io.Writer) error { return taskfile.WriteAssignment(w, p, result.Machine) },
+		json: asJSON(line), brief: asJSON(brief), tables: alone(line.table), write: func(w io.Writer) error { return taskfile.WriteAssignment(w, p, result.Machine) },
 		figures: func() ([]report.Figure, error) { return m.draw(p, result), nil },
 	}, err
 }
@@ -176,8 +182,15 @@ func (l mapLine) table() report.Table {
 		l.Value = l.Bound
 	}
 	figures[l.Objective] += " " + verdict(l.Value, l.Bound, long(l.Bound))
-	return report.Table{
+	t := report.Table{
 		Heading: fmt.Sprintf("%d tasks on %d machines; %s %s", l.Tasks, l.Machines, l.Method, l.effort),
 		Rows:    [][]string{{"makespan", figures["makespan"]}, {"flowtime", figures["flowtime"]}, {"utilization", percent(l.Utilization)}},
 	}
+	if l.Names != nil {
+		t.Note("machines: " + strings.Join(l.Names[:min(len(l.Names), mostRows)], ", "))
+	}
+	if len(l.Names) > mostRows {
+		t.Note(theRest)
+	}
+	return t
 }

@@ -75,7 +75,11 @@ func (p *plan) read(ctx context.Context, args []string) (*problem, error) {
 		return err
 	}}}
 	if p.squeue != "" {
-		cluster := slurm.Cluster{Snapshot: batch.Snapshot{Now: p.now}, Zone: time.Local}
+		zone, err := localZone()
+		if err != nil {
+			return nil, err
+		}
+		cluster := slurm.Cluster{Snapshot: batch.Snapshot{Now: p.now}, Zone: zone}
 		state = &cluster.Snapshot
 		inputs = []input{{p.sinfo, cluster.ReadNodes}, {p.squeue, cluster.ReadQueue}, {p.reservations, cluster.ReadReservations}}
 	}

@@ -61,6 +61,34 @@ func printTables(tables ...report.Table) error {
 	return err
 }
 
+// escape spells control characters as a table does, so that users' text in a message cannot steer the terminal.
+func escape(message string) string {
+	var escaped strings.Builder
+	for _, r := range message {
+		escaped.WriteString(report.Printable(string(r)))
+	}
+	return escaped.String()
+}
+
+// describe gives joined errors a line each. Cobra lays out its own, which come from parsing, in lines.
+func describe(err error, fromParsing bool) string {
+	var lines []string
+	joined, isJoined := err.(interface{ Unwrap() []error }) //nolint:errorlint // only the outermost is to be taken apart
+	switch {
+	case isJoined:
+		for _, each := range joined.Unwrap() {
+			lines = append(lines, describe(each, fromParsing))
+		}
+	case fromParsing:
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			lines = append(lines, escape(strings.ReplaceAll(line, "\t", "  ")))
+		}
+	default:
+		return escape(err.Error())
+	}
+	return strings.Join(lines, "\n")
+}
+
 func render(t report.Table) string {
 	w := table.NewWriter()
 	w.Style().Options, w.Style().Format.Header = table.OptionsNoBordersAndSeparators, text.FormatDefault

@@ -47,7 +47,7 @@ func (r *replay) traits() traits {
 
 func (r *replay) command() *cobra.Command {
 	command := &cobra.Command{
-		Use: "replay TRACE", Short: "Replay an SWF trace or Slurm history under several policies and compare them", Args: cobra.ExactArgs(1),
+		Use: "replay TRACE", Short: "Replay an SWF trace, a CSV of jobs or Slurm history under several policies and compare them", Args: cobra.ExactArgs(1),
 		Example: "  gridsched replay trace.swf.gz --policy easy,tabu --grace 24h --out jobs.csv",
 	}
 	r.trace.register(command)

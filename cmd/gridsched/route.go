@@ -22,6 +22,7 @@ import (
 
 type route struct {
 	*app
+	columns    columnFlags
 	rates      []float64
 	size       float64
 	simulate   bool
@@ -70,9 +71,10 @@ func (r *route) command() *cobra.Command {
 		return err
 	})
 	flags.BoolVar(&r.simulate, "simulate", false, "check the answer by simulation")
-	flags.Float64Var(&r.simulation.Confidence, "confidence", 0.95, "of the simulation's interval")
+	flags.Float64Var(&r.simulation.Confidence, "confidence", 0.95, "of the simulation's interval, as a fraction")
 	flags.Uint64Var(&r.simulation.Search.Seed, "seed", 1, "seed of the simulation")
 	between(flags, "jobs", "simulate `N` jobs (default: as many as the sites need to settle)", 1, 1<<50, func(n int64) { r.simulation.Search.Iterations = n })
+	r.columns.register(flags)
 	r.addReport(flags)
 	flags.String("out", "", "write each site's rate as CSV to a `FILE`")
 	_ = command.MarkFlagRequired("rate") // it exists
@@ -81,7 +83,7 @@ func (r *route) command() *cobra.Command {
 
 func (r *route) check(*pflag.FlagSet, []string) error {
 	if !(r.simulation.Confidence > 0 && r.simulation.Confidence < 1) {
-		return errors.New("give a --confidence between 0 and 1")
+		return errors.New("give a --confidence between 0 and 1, as in 0.95 for 95%")
 	}
 	return nil
 }
@@ -89,7 +91,7 @@ func (r *route) check(*pflag.FlagSet, []string) error {
 func (r *route) read(ctx context.Context, args []string) (*problem, error) {
 	p := new(problem)
 	return p, readAll(ctx, input{args[0], func(text io.Reader) (err error) {
-		p.sites, err = sitefile.Read(text, r.size)
+		p.sites, err = sitefile.Read(text, r.size, r.columns.of(args[0], p)...)
 		return err
 	}})
 }

@@ -28,7 +28,10 @@ type session struct {
 	Cores int64  `json:"cores"`
 }
 
-type shareRun struct{ cores int64 }
+type shareRun struct {
+	columns columnFlags
+	cores   int64
+}
 
 func (s *shareRun) traits() traits {
 	return traits{Traits: sweep.Traits{ProblemFlags: []string{"cores"}, Score: "below_minimum", Extension: ".csv"}}
@@ -40,6 +43,7 @@ func (s *shareRun) command() *cobra.Command {
 		Example: "  gridsched share sessions.csv --cores 64",
 	}
 	between(command.Flags(), "cores", "divide `N` cores", 0, sessions.MaxCores, func(n int64) { s.cores = n })
+	s.columns.register(command.Flags())
 	command.Flags().String("out", "", "write each session's cores as CSV to a `FILE`")
 	_ = command.MarkFlagRequired("cores") // it exists
 	return command
@@ -50,7 +54,7 @@ func (s *shareRun) check(*pflag.FlagSet, []string) error { return nil }
 func (s *shareRun) read(ctx context.Context, args []string) (*problem, error) {
 	p := new(problem)
 	return p, readAll(ctx, input{args[0], func(r io.Reader) (err error) {
-		p.sessions, err = sessionfile.Read(r)
+		p.sessions, err = sessionfile.Read(r, s.columns.of(args[0], p)...)
 		return err
 	}})
 }

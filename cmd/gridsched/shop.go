@@ -27,6 +27,7 @@ import (
 type shopRun struct {
 	*app
 	search               searchFlags
+	columns              columnFlags
 	method               string
 	objective            shop.Objective
 	instance, start, out string
@@ -77,6 +78,7 @@ func (s *shopRun) command() *cobra.Command {
 		func(choice string) { s.objective = shop.Objective(slices.Index(shop.Objectives(), choice)) })
 	flags.StringVar(&s.instance, "instance", "", "the `NAME`, or place from 1, of a shop in a file of many")
 	flags.StringVar(&s.start, "start", "", "improve the schedule in this `FILE`")
+	s.columns.register(flags)
 	s.addReport(flags)
 	flags.StringVar(&s.out, "out", "", "write the schedule as CSV to a `FILE`")
 	scores := []string{trp.Product: "product", trp.Literal: "literal"}
@@ -104,11 +106,11 @@ func (s *shopRun) read(ctx context.Context, args []string) (*problem, error) {
 	p := new(problem)
 	return p, readAll(ctx,
 		input{args[0], func(r io.Reader) (err error) {
-			p.shop, err = shopfile.Read(r, shopfile.Options{Instance: s.instance, Flexible: ext == ".fjs"})
+			p.shop, err = shopfile.Read(r, shopfile.Options{Instance: s.instance, Flexible: ext == ".fjs"}, s.columns.of(args[0], p)...)
 			return err
 		}},
 		input{s.start, func(r io.Reader) (err error) {
-			if p.schedule, err = shopfile.ReadSchedule(r, p.shop); err == nil {
+			if p.schedule, err = shopfile.ReadSchedule(r, p.shop, s.columns.of(s.start, p)...); err == nil {
 				err = shop.Check(p.shop, p.schedule)
 			}
 			return err

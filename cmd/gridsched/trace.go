@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -91,7 +90,11 @@ func (t *traceFlags) readJobs(r io.Reader, columns []table.Option) (*batch.Probl
 	named, elapsed := jobfile.Matches(top, columns...), table.Columns{Required: []string{"elapsed"}}
 	switch {
 	case slurm.IsAccounting(top) && (named < 2 || elapsed.Matches(top, columns...) > 0):
-		return slurm.ReadAccounting(text, t.options, time.Local)
+		zone, err := localZone()
+		if err != nil {
+			return nil, swf.Notes{}, err
+		}
+		return slurm.ReadAccounting(text, t.options, zone)
 	case named > 0:
 		return jobfile.ReadJobs(text, t.options, columns...)
 	}
@@ -127,12 +130,14 @@ func (t *traceFlags) readMachine(p *problem) error {
 	case t.clustersPath == "":
 		return nil
 	}
-	read := clusters.ReadCSV
-	if ext, _ := disk.Extension(t.clustersPath); ext == ".machines" {
-		read = clusters.ReadMachines
-	}
-	return disk.Read(t.clustersPath, func(r io.Reader) error {
-		machine, err := read(r)
+	ext, _ := disk.Extension(t.clustersPath)
+	return disk.Read(t.clustersPath, func(r io.Reader) (err error) {
+		var machine clusters.Machine
+		if ext == ".machines" {
+			machine, err = clusters.ReadMachines(r)
+		} else {
+			machine, err = clusters.ReadCSV(r, t.columns.of(t.clustersPath, p)...)
+		}
 		if t.options.Clusters = machine.Clusters; err == nil && place {
 			t.options.Nodes, err = machine.Nodes()
 		}
@@ -152,6 +157,8 @@ func (a *app) warn(notes swf.Notes) {
 		{notes.NoEstimate, "jobs with no estimate"},
 		{notes.NoSubmit, "jobs submitted at -1, which is taken as a time"},
 		{notes.PartLines, "lines that are parts of a job"},
+		{notes.Repeated, "rows dropped, which repeat a job"},
+		{notes.EarlyStart, "jobs recorded as starting before their submission, perhaps under another TZ"},
 	} {
 		if note.count > 0 {
 			a.note(fmt.Sprint(note.text, ": ", note.count))

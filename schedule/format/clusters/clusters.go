@@ -5,6 +5,7 @@ package clusters
 import (
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/gridsched/gridsched/schedule/batch"
@@ -22,14 +23,26 @@ type Machine struct {
 type layout struct{ nodes, memory, gpus int64 }
 
 // ReadCSV reads the columns name and procs and, optionally, speed, nodes, memory_mb_per_node and gpus_per_node.
-func ReadCSV(r io.Reader) (Machine, error) {
+func ReadCSV(r io.Reader, options ...table.Option) (Machine, error) {
 	var m Machine
-	columns := table.Columns{Required: []string{"name", "procs"}, Optional: []string{"speed", "nodes", "memory_mb_per_node", "gpus_per_node"}}
-	columns.Small = true
-	err := table.Read(r, columns, func(row *table.Row) error {
+	columns := table.Columns{
+		Required: []string{"name", "procs"}, Optional: []string{"speed", "nodes", "memory_mb_per_node", "gpus_per_node"},
+		Strict: true, Keys: []string{"name"}, Small: true,
+		Aliases:   table.Aliases("name cluster", "procs processors", "nodes node_count num_nodes", "memory_mb_per_node mem_mb_per_node", "gpus_per_node gpu_per_node"),
+		Fallbacks: table.Aliases("name cluster_name cluster_id id"),
+	}
+	top, text, err := table.Peek(r)
+	if err != nil {
+		return m, err
+	}
+	nodes := table.Columns{Required: []string{"nodes"}, Aliases: columns.Aliases}
+	if nodes.Matches(top, options...) == 0 { // beside that column, these may as well count for each node
+		maps.Copy(columns.Fallbacks, table.Aliases("procs cores cpus"))
+	}
+	err = table.Read(text, columns, func(row *table.Row) error {
 		name, procs, speed := row.Text("name"), row.Int("procs"), row.FloatOr("speed", 1)
 		return m.add(name, procs, speed, layout{row.IntOr("nodes", 1), row.IntOr("memory_mb_per_node", -1), row.IntOr("gpus_per_node", -1)})
-	})
+	}, options...)
 	return m, err
 }
 

@@ -14,13 +14,15 @@ import (
 
 type reader func(io.Reader) (Machine, error)
 
+func readCSV(r io.Reader) (Machine, error) { return ReadCSV(r) }
+
 func TestSpellingsOfOneMachine(t *testing.T) {
 	want := batch.Clusters{{Name: "žlutý", Procs: 1600, Speed: 1}, {Name: "old one", Procs: 64, Speed: 0.75}}
 	for text, read := range map[string]reader{
-		"name,procs,speed\nžlutý,1600,1\nold one,64,0.75":                                                   ReadCSV,
-		"\ufeffName;Procs;Speed\r\nžlutý;1600;\r\n;;\r\nold one;64,0;0,75\r\n":                              ReadCSV,
-		"Our \"grid\", 2026\n\nSPEED\tnote\tprocs\tname\n\t\t1600\tžlutý\n.75\tx\t64\told one":              ReadCSV,
-		"sep=,\n name , procs , speed ,\n žlutý , 1600\n \"old one\", 64 , \"0,75\",\n":                     ReadCSV,
+		"name,procs,speed\nžlutý,1600,1\nold one,64,0.75":                                                   readCSV,
+		"\ufeffName;Procs;Speed\r\nžlutý;1600;\r\n;;\r\nold one;64,0;0,75\r\n":                              readCSV,
+		"Our \"grid\", 2026\n\nSPEED\tnote\tprocs\tname\n\t\t1600\tžlutý\n.75\tx\t64\told one":              readCSV,
+		"sep=,\n name , procs , speed ,\n žlutý , 1600\n \"old one\", 64 , \"0,75\",\n":                     readCSV,
 		"; Alea\n0\tžlutý\t20\t80\t4\t529426432\r\n\n1\told one\t32\t2\t3\t1024\n":                          ReadMachines,
 		"0\tžlutý\t2000\t9\tXeon\tlinux\tp1\t20\t1600\t80\t1\n1\told one\t1500\t9\tXeon\tlinux\t\t32\t64\n": ReadMachines,
 	} {
@@ -36,21 +38,21 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 		text, cause string
 		line        int
 	}{
-		{ReadCSV, "", "name or procs", 1},
-		{ReadCSV, "title\nname,cores\na,1", "the column procs", 2},
-		{ReadCSV, "name,procs,Procs\na,1,2", "procs twice", 1},
-		{ReadCSV, "name,procs\n", "no row", 1},
-		{ReadCSV, "name,procs\n\na,many", `procs is "many"`, 3},
-		{ReadCSV, "name;procs\na;1.000", "without separators", 2},
-		{ReadCSV, "name,procs\na,1,600", "3 values", 2},
-		{ReadCSV, "name,procs\na,2.5", "whole number", 2},
-		{ReadCSV, "name,procs\na,4294967297", "from 1 to", 2},
-		{ReadCSV, "name,procs\ra,4\rTotal,4", "a sum of the others", 3},
-		{ReadCSV, "name,procs\n,4", "name is empty", 2},
-		{ReadCSV, "name,procs\na,4\na,4", "its own name", 3},
-		{ReadCSV, "name,procs,speed\na,4,0", "speed 0", 2},
-		{ReadCSV, "name,procs,speed\na,4,\"1,250\"", "fraction or thousands", 2},
-		{ReadCSV, "title\nname,procs\n\"a,4\nb,4", "double quotes", 3},
+		{readCSV, "", "name or procs", 1},
+		{readCSV, "title\nname,nodes,cores\na,2,8", "the column procs", 2},
+		{readCSV, "name,procs,Procs\na,1,2", "procs twice", 1},
+		{readCSV, "name,procs\n", "no row", 1},
+		{readCSV, "name,procs\n\na,many", `procs is "many"`, 3},
+		{readCSV, "name;procs\na;1.000", "without separators", 2},
+		{readCSV, "name,procs\na,1,600", "3 values", 2},
+		{readCSV, "name,procs\na,2.5", "whole number", 2},
+		{readCSV, "name,procs\na,4294967297", "from 1 to", 2},
+		{readCSV, "name,procs\ra,4\rTotal,4", "a sum of the others", 3},
+		{readCSV, "name,procs\n,4", "name is empty", 2},
+		{readCSV, "name,procs\na,4\na,4", "its own name", 3},
+		{readCSV, "name,procs,speed\na,4,0", "speed 0", 2},
+		{readCSV, "name,procs,speed\na,4,\"1,250\"", "fraction or thousands", 2},
+		{readCSV, "title\nname,procs\n\"a,4\nb,4", "double quotes", 3},
 		{ReadMachines, "\n", "without a cluster", 1},
 		{ReadMachines, "0 a 4", "too few columns", 1},
 		{ReadMachines, "0 a 4 2 1\n1 b -4 -2 1", "column 3 (nodes)", 2},
@@ -72,7 +74,7 @@ func FuzzRead(f *testing.F) {
 		if slices.ContainsFunc(outages, func(o batch.Outage) bool { return o.Node != 0 || o.Start < 0 || o.End <= o.Start }) {
 			t.Fatalf("accepted %v", outages)
 		}
-		for _, read := range []reader{ReadCSV, ReadMachines} {
+		for _, read := range []reader{readCSV, ReadMachines} {
 			if clusters, err := read(strings.NewReader(text)); err == nil && clusters.Clusters.Validate() != nil {
 				t.Fatalf("accepted %v", clusters)
 			}

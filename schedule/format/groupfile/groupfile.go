@@ -16,10 +16,11 @@ const kilobyte = 1.0 / 1024 // in megabytes
 
 // ReadJobs adds to p the columns name, mi and memory_mb and, optionally, size_mb and working_set_kb.
 // Those two default to the memory.
-func ReadJobs(r io.Reader, p *groups.Problem) error {
+func ReadJobs(r io.Reader, p *groups.Problem, options ...table.Option) error {
 	seen, columns := table.Names{}, table.Columns{
 		Required: []string{"name", "mi", "memory_mb"}, Optional: []string{"size_mb", "working_set_kb"},
-		Aliases: map[string]string{"job": "name", "task": "name"},
+		Strict: true, Keys: []string{"name"},
+		Aliases: table.Aliases("name job task", "memory_mb mem_mb"), Fallbacks: table.Aliases("name job_name job_id task_id id"),
 	}
 	return table.Read(r, columns, func(row *table.Row) error {
 		name, err := seen.Add(row, groups.MaxJobs)
@@ -33,17 +34,18 @@ func ReadJobs(r io.Reader, p *groups.Problem) error {
 		}
 		p.JobName, p.Need = append(p.JobName, name), append(p.Need, need)
 		return nil
-	})
+	}, options...)
 }
 
 // ReadResources adds to p the columns name, mips, memory_mb, bandwidth_mb_s and l2_kb. An empty cell in the last three
 // is no limit, and l2_kb may be left out if p ignores it.
-func ReadResources(r io.Reader, p *groups.Problem) error {
+func ReadResources(r io.Reader, p *groups.Problem, options ...table.Option) error {
 	seen, columns := table.Names{}, table.Columns{
-		Required: []string{"name", "mips", "memory_mb", "bandwidth_mb_s", "l2_kb"}, Aliases: map[string]string{"resource": "name", "machine": "name"},
+		Required: []string{"name", "mips", "memory_mb", "bandwidth_mb_s", "l2_kb"}, Strict: true, Keys: []string{"name"},
+		Aliases: table.Aliases("name resource machine", "memory_mb mem_mb"), Fallbacks: table.Aliases("name resource_id machine_id id"),
 	}
 	if p.IgnoreL2 {
-		columns.Required = columns.Required[:len(columns.Required)-1]
+		columns.Required, columns.Optional = columns.Required[:len(columns.Required)-1], []string{"l2_kb"}
 	}
 	return table.Read(r, columns, func(row *table.Row) error {
 		name, err := seen.Add(row, groups.MaxResources)
@@ -54,7 +56,7 @@ func ReadResources(r io.Reader, p *groups.Problem) error {
 		resource := groups.Resource{Name: name, MIPS: row.Float("mips"), Memory: limit("memory_mb"), Bandwidth: limit("bandwidth_mb_s"), L2: limit("l2_kb") * kilobyte}
 		p.Resources = append(p.Resources, resource)
 		return resource.Validate()
-	})
+	}, options...)
 }
 
 // WritePlan writes a plan that has passed groups.Check, with a row for each job.

@@ -18,7 +18,7 @@ func nodeColumns() table.Columns {
 		Strict: true, Keys: []string{"name"}, Small: true,
 		Aliases: table.Aliases(cpuNames+" cpus_per_node cores_per_node", gpuNames+" gpus_per_node",
 			memoryNames+" memory_mb_per_node", gigabyteNames+" memory_gb_per_node",
-			"name node node_name host hostname", "count nodes num_nodes node_count quantity"),
+			"name node node_name host hostname", "count num_nodes node_count quantity"),
 		Fallbacks: table.Aliases("name node_id id machine"),
 	}
 }

@@ -62,7 +62,7 @@ const maxRuns = 1000
 // Read returns the schedule of each policy in the file, in order of first appearance. It matches the rows to p,
 // but leaves the rest to batch.Check. If p has one cluster, its name in the file does not matter.
 // A fault in the text is a *format.Error.
-func Read(r io.Reader, p *batch.Problem) ([]Run, error) {
+func Read(r io.Reader, p *batch.Problem, options ...table.Option) ([]Run, error) {
 	reader := reader{problem: p, jobs: make(map[string]int32, p.Jobs.Len()), clusters: map[string]int32{}, nodes: map[string]int32{}}
 	for i, id := range p.Jobs.ID {
 		reader.jobs[id] = int32(i)
@@ -74,7 +74,12 @@ func Read(r io.Reader, p *batch.Problem) ([]Run, error) {
 		reader.nodes[p.Placement.Nodes[i].Name] = int32(i)
 	}
 	last := len(header()) - 1
-	if err := table.Read(r, table.Columns{Required: header()[:last], Optional: header()[last:]}, reader.add); err != nil {
+	columns := table.Columns{
+		Required: header()[:last], Optional: append(header()[last:], "nodes", "killed"), Strict: true, Keys: []string{"job", "cluster"},
+		Aliases: table.Aliases("job job_id", "submit submit_time", "start start_time", "end end_time"),
+	}
+	err := table.Read(r, columns, reader.add, options...)
+	if err != nil {
 		return nil, err
 	}
 	return reader.runs, nil

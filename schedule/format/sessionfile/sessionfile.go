@@ -10,10 +10,12 @@ import (
 )
 
 // Read reads the columns name and priority and, optionally, minimum, demand and arrival. An empty demand has no limit.
-func Read(r io.Reader) (all []sessions.Session, err error) {
+func Read(r io.Reader, options ...table.Option) (all []sessions.Session, err error) {
 	names, columns := table.Names{}, table.Columns{
 		Required: []string{"name", "priority"}, Optional: []string{"minimum", "demand", "arrival"},
-		Aliases: map[string]string{"session": "name", "min": "minimum", "reserved": "minimum", "max": "demand", "maximum": "demand"},
+		Strict: true, Keys: []string{"name"},
+		Aliases:   table.Aliases("name session", "minimum min reserved min_cores", "demand max maximum max_cores", "arrival arrival_time"),
+		Fallbacks: table.Aliases("name session_name session_id id", "priority weight"),
 	}
 	err = table.Read(r, columns, func(row *table.Row) error {
 		name, err := names.Add(row, sessions.MaxSessions)
@@ -25,7 +27,7 @@ func Read(r io.Reader) (all []sessions.Session, err error) {
 			Minimum: row.IntOr("minimum", 0), Demand: row.IntOr("demand", sessions.MaxCores),
 		})
 		return all[len(all)-1].Validate()
-	})
+	}, options...)
 	return all, err
 }
 

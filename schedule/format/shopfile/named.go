@@ -14,33 +14,44 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-func aliases() map[string]string {
-	return map[string]string{
-		"job": "process", "machine": "resource", "processing_time": "duration", "operation": "stage", "step": "stage",
-		"release_time": "release", "release_date": "release", "due_date": "due", "due_time": "due",
-		"arrival": "release", "deadline": "due", "capacity": "instances",
+// shopColumns is a table of a shop with the given columns, and the job's release, due date and weight.
+func shopColumns(required []string, optional ...string) table.Columns {
+	const precedence = "orders one job after another, which shop cannot do"
+	return table.Columns{
+		Required: required, Optional: append(optional, "release", "due", "weight"), Strict: true, Keys: []string{"process", "resource"},
+		Aliases: table.Aliases(
+			"process job job_id job_no job_number job_nr process_id",
+			"resource machine machine_id machine_no machine_number resource_id",
+			"duration processing_time process_time proc_time operation_time run_time",
+			"stage stage_id stage_no step step_no seq sequence seq_no sequence_no sequence_number op_seq operation_sequence",
+			"release release_time release_date ready ready_time ready_date arrival arrival_time earliest_start",
+			"due due_date due_time deadline",
+			"weight job_weight", "instances capacity"),
+		Fallbacks: table.Aliases(
+			"process order order_id order_no order_number work_order job_name",
+			"resource work_center work_centre workstation station machine_name",
+			"duration time hours hrs minutes mins seconds",
+			"stage operation operation_id operation_no operation_number op op_id op_no task task_id"),
+		Unsupported: map[string]string{
+			"after": precedence, "depends_on": precedence, "predecessor": precedence, "predecessors": precedence,
+			"needs": "asks for a second resource, which shop cannot hold",
+		},
 	}
 }
 
 // stageColumns is the table with a row for each stage, or for each choice of one.
 func stageColumns() table.Columns {
-	return table.Columns{
-		Required: []string{"process", "resource", "duration"},
-		Optional: []string{"stage", "instances", "release", "due", "weight"}, Aliases: aliases(),
-	}
+	return shopColumns([]string{"process", "resource", "duration"}, "stage", "instances")
 }
 
-// routeColumns is the table with a row for each job, in which two cells are lists.
+// routeColumns is the table with a row for each job, in which two cells are lists. Its completion time is their sum, and is not read.
 func routeColumns() table.Columns {
-	return table.Columns{
-		Required: []string{"process", "resources_required", "resource_access_time"},
-		Optional: []string{"release", "due", "weight"}, Aliases: aliases(),
-	}
+	return shopColumns([]string{"process", "resources_required", "resource_access_time"}, "completion_time")
 }
 
-func readStages(r io.Reader) (*shop.Problem, error) {
+func readStages(r io.Reader, options []table.Option) (*shop.Problem, error) {
 	d := newDraft()
-	return d.read(r, stageColumns(), func(row *table.Row, job *draftJob) error {
+	return d.read(r, stageColumns(), options, func(row *table.Row, job *draftJob) error {
 		c := draftChoice{line: row.Line, resource: row.Text("resource"), duration: row.Int("duration")}
 		if row.Has("stage") {
 			c.stage = row.Text("stage")
@@ -52,10 +63,10 @@ func readStages(r io.Reader) (*shop.Problem, error) {
 	})
 }
 
-func readRoutes(r io.Reader) (*shop.Problem, error) {
+func readRoutes(r io.Reader, options []table.Option) (*shop.Problem, error) {
 	d := newDraft()
-	return d.read(r, routeColumns(), func(row *table.Row, job *draftJob) error {
-		resources, durations := list(row.Text("resources_required")), list(row.Text("resource_access_time"))
+	return d.read(r, routeColumns(), options, func(row *table.Row, job *draftJob) error {
+		resources, durations := table.Items(row.Text("resources_required"), ",;"), table.Items(row.Text("resource_access_time"), ",;")
 		if len(job.choices) > 0 {
 			return fmt.Errorf("process %.40q has an earlier row; give each its own name", job.name)
 		}
@@ -72,20 +83,12 @@ func readRoutes(r io.Reader) (*shop.Problem, error) {
 	})
 }
 
-func list(cell string) (items []string) {
-	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return r == ',' || r == ';' }) {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
-}
-
 // draft gathers the rows of a table, which may come in any order.
 type draft struct {
 	jobs                    []*draftJob
 	byName                  map[string]*draftJob
 	resources               []string
+	resourceLines           []int
 	instances               map[string]*setting
 	jobNames, resourceNames table.Spellings
 }
@@ -126,7 +129,7 @@ func (s *setting) take(row *table.Row, column, owner string) error {
 	return nil
 }
 
-func (d *draft) read(r io.Reader, columns table.Columns, visit func(*table.Row, *draftJob) error) (*shop.Problem, error) {
+func (d *draft) read(r io.Reader, columns table.Columns, options []table.Option, visit func(*table.Row, *draftJob) error) (*shop.Problem, error) {
 	if err := table.Read(r, columns, func(row *table.Row) error {
 		name := row.Text("process")
 		job := d.byName[name]
@@ -135,8 +138,14 @@ func (d *draft) read(r io.Reader, columns table.Columns, visit func(*table.Row, 
 			d.jobs, d.byName[name] = append(d.jobs, job), job
 		}
 		return cmp.Or(d.jobNames.Check(name), job.release.take(row, "release", name), job.due.take(row, "due", name), job.weight.take(row, "weight", name), visit(row, job))
-	}); err != nil {
+	}, options...); err != nil {
 		return nil, err
+	}
+	for i, name := range d.resources {
+		err := d.resourceNames.CheckSingle(name)
+		if err != nil {
+			return nil, format.At(d.resourceLines[i], err)
+		}
 	}
 	return d.build()
 }
@@ -146,6 +155,7 @@ func (d *draft) add(job *draftJob, c draftChoice) error {
 		return nil
 	}
 	d.resources, d.instances[c.resource] = append(d.resources, c.resource), &setting{value: 1}
+	d.resourceLines = append(d.resourceLines, c.line)
 	return d.resourceNames.Check(c.resource)
 }
 

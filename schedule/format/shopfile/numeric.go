@@ -14,7 +14,11 @@ import (
 type grammar func(values []int64, visit func(first bool, machine, duration int64)) error
 
 func readNumeric(text []byte, options Options) (*shop.Problem, error) {
-	section, err := pick(split(text), options.Instance)
+	sections, err := split(text)
+	if err != nil {
+		return nil, err
+	}
+	section, err := pick(sections, options.Instance)
 	if err != nil {
 		return nil, err
 	}
@@ -22,64 +26,62 @@ func readNumeric(text []byte, options Options) (*shop.Problem, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkCounts(section.taillard); err != nil {
+	g, err := s.settle(section.taillard, options.Flexible)
+	if err != nil {
 		return nil, err
 	}
+	return s.build(g)
+}
+
+// settle leaves a row for each job, and returns the grammar that they follow.
+func (s *sheet) settle(captioned, isFlexible bool) (grammar, error) {
+	jobs, machines := s.header.values[0], s.header.values[1]
+	counted := jobs >= 1 && jobs <= shop.MaxJobs && machines >= 1 && machines <= shop.MaxResources
 	switch {
-	case section.taillard:
-		if err := s.pairMatrices(); err != nil {
-			return nil, err
-		}
-		return s.build(pairs)
-	case options.Flexible || s.third:
-		return s.build(flexible)
+	case counted && s.isFlowShop(s.headerWords == flowShopHeader || captioned && jobs != machines && s.headerWords != jobShopHeader):
+		return pairs, s.pairFlowShop()
+	case counted && captioned && s.headerWords == flowShopHeader && !s.isTwoMatrices():
+		return nil, format.At(s.header.line, fmt.Errorf("a flow shop needs a row for each of its %d machines, with a time for each of its %d jobs; correct the counts", machines, jobs))
+	case counted && (captioned || !isFlexible && s.isTwoMatrices()):
+		return pairs, s.pairMatrices()
+	case s.headerWords > 3 && !captioned:
+		return nil, errHeaderWords(s.header.line, s.headerWords)
+	case !counted:
+		return nil, format.At(s.header.line, fmt.Errorf("the header gives %d jobs and %d machines; give from 1 to %d jobs and from 1 to %d machines",
+			jobs, machines, shop.MaxJobs, shop.MaxResources))
+	}
+	err := s.checkRows(int(jobs))
+	if err != nil || isFlexible || s.headerWords == 3 {
+		return flexible, err
 	}
 	// Some flexible rows are valid pairs too, so the stricter grammar goes first, unless the pairs are a classic job shop.
 	flexibleRows := s.rowsThatFit(flexible)
 	if flexibleRows == len(s.rows) && !s.isClassic() || flexibleRows > s.rowsThatFit(pairs) {
-		return s.build(flexible)
+		return flexible, nil
 	}
-	return s.build(pairs)
+	return pairs, nil
 }
 
-func (s *sheet) checkCounts(taillard bool) error {
-	jobs, machines := s.header.values[0], s.header.values[1]
-	if jobs < 1 || jobs > shop.MaxJobs || machines < 1 || machines > shop.MaxResources {
-		return format.At(s.header.line, fmt.Errorf("the header gives %d jobs and %d machines; give from 1 to %d jobs and from 1 to %d machines",
-			jobs, machines, shop.MaxJobs, shop.MaxResources))
+func (s *sheet) checkRows(want int) error {
+	if len(s.rows) == want {
+		return nil
 	}
-	want, at := int(jobs), s.header.line
-	if taillard {
-		want *= 2
-	}
+	at := s.header.line
 	if len(s.rows) > want {
 		at = s.rows[want].line
+		if isSetupMatrix(s.rows[want:], s.header.values[1]) {
+			return format.At(at, errSetups)
+		}
 	}
-	if len(s.rows) != want {
-		return format.At(at, fmt.Errorf("the header's %d jobs need %d rows, but %d follow; correct the count, and keep each job on one line", jobs, want, len(s.rows)))
-	}
-	return nil
+	return format.At(at, fmt.Errorf("the header's %d jobs need %d rows, but %d follow; correct the count, and keep each job on one line", s.header.values[0], want, len(s.rows)))
 }
 
-// pairMatrices turns Taillard's two matrices into rows of pairs.
-func (s *sheet) pairMatrices() error {
-	for _, r := range s.rows {
-		if want := s.header.values[1]; int64(len(r.values)) != want {
-			return format.At(r.line, fmt.Errorf("the row has %d numbers; give one for each of the %d machines", len(r.values), want))
-		}
-		if least := slices.Min(r.values); least < 0 {
-			return format.At(r.line, fmt.Errorf("%d is negative; give 0 or more", least))
-		}
-	}
-	times := s.rows[:len(s.rows)/2]
-	s.rows = s.rows[len(times):]
-	for j, machines := range s.rows {
-		s.rows[j].values = nil
-		for stage, machine := range machines.values {
-			s.rows[j].values = append(s.rows[j].values, machine, times[j].values[stage])
-		}
-	}
-	return nil
+var errSetups = errors.New("a setup matrix seems to follow the jobs, and shop cannot use setup times; remove it to solve without them")
+
+// isSetupMatrix reports whether rows make one square, or one for each machine.
+func isSetupMatrix(rows []row, machines int64) bool {
+	block, width := sheet{rows: rows}, int64(len(rows[0].values))
+	return width > 1 && (block.hasShape(width, width) || block.hasShape(machines*width, width))
 }
 
 // pairs is: machine duration machine duration ..., and perhaps -1 -1.
@@ -132,9 +134,7 @@ func (s *sheet) isClassic() bool {
 	return !slices.ContainsFunc(s.rows, func(r row) bool {
 		var machines []int64
 		_ = pairs(r.values, func(_ bool, machine, _ int64) { machines = append(machines, machine) }) // an odd row has none
-		slices.Sort(machines)
-		n := s.header.values[1]
-		return int64(len(machines)) != n || len(slices.Compact(machines)) != int(n) || machines[0] > 1 || machines[n-1] != machines[0]+n-1
+		return !visitsEach(machines, s.header.values[1])
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/gridsched/gridsched/schedule/format"
+	"github.com/gridsched/gridsched/schedule/format/table"
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
@@ -20,20 +21,25 @@ type Options struct {
 }
 
 // Read tells the format from the content.
-func Read(r io.Reader, options Options) (*shop.Problem, error) {
+func Read(r io.Reader, options Options, columns ...table.Option) (*shop.Problem, error) {
 	text, err := format.ReadAll(r)
 	if err != nil {
 		return nil, err
 	}
-	const enough = 2 // of the three columns, to take the file for a table
-	stages, routes := stageColumns().Matches(text), routeColumns().Matches(text)
+	const all = 3 // of the required columns
+	stages, routes := stageColumns().Matches(text, columns...), routeColumns().Matches(text, columns...)
+	if max(stages, routes) < all {
+		p, err := readNumeric(text, options)
+		// Two of a table's names make the file a table with a fault, unless they are a comment on a sound shop.
+		if err == nil || options.Instance != "" || max(stages, routes) < all-1 {
+			return p, err
+		}
+	}
 	switch {
-	case max(stages, routes) < enough:
-		return readNumeric(text, options)
 	case options.Instance != "":
 		return nil, errors.New("a table holds one shop; leave out --instance")
 	case routes > stages:
-		return readRoutes(bytes.NewReader(text))
+		return readRoutes(bytes.NewReader(text), columns)
 	}
-	return readStages(bytes.NewReader(text))
+	return readStages(bytes.NewReader(text), columns)
 }

@@ -26,7 +26,7 @@ func WriteSchedule(w io.Writer, p *shop.Problem, s *shop.Schedule) error {
 }
 
 // ReadSchedule matches the rows that WriteSchedule gives to the operations of p. It leaves the rest to shop.Check.
-func ReadSchedule(r io.Reader, p *shop.Problem) (*shop.Schedule, error) {
+func ReadSchedule(r io.Reader, p *shop.Problem, options ...table.Option) (*shop.Schedule, error) {
 	type key struct{ job, stage string }
 	unread, resources := make(map[key]int32, p.Operations.Len()), map[string]int32{}
 	for j, name := range p.Jobs.Name {
@@ -38,7 +38,8 @@ func ReadSchedule(r io.Reader, p *shop.Problem) (*shop.Schedule, error) {
 		resources[name] = int32(i)
 	}
 	s := shop.NewSchedule(p.Operations.Len())
-	columns := table.Columns{Required: scheduleHeader(), Aliases: map[string]string{"process": "job", "machine": "resource"}}
+	columns := table.Columns{Required: scheduleHeader(), Strict: true, Keys: []string{"job", "resource"}, Aliases: table.Aliases(
+		"job process job_id", "stage operation op step", "resource machine machine_id", "start start_time", "end end_time finish")}
 	if err := table.Read(r, columns, func(row *table.Row) error {
 		k := key{row.Text("job"), row.Text("stage")}
 		op, known := unread[k]
@@ -51,7 +52,7 @@ func ReadSchedule(r io.Reader, p *shop.Problem) (*shop.Schedule, error) {
 		}
 		s.Start[op], s.End[op] = row.Int("start"), row.Int("end")
 		return nil
-	}); err != nil {
+	}, options...); err != nil {
 		return nil, err
 	}
 	if len(unread) > 0 {

@@ -4,12 +4,17 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gridsched/gridsched/schedule/format"
+	"github.com/gridsched/gridsched/schedule/shop"
 )
+
+// Beyond these, a numeric file cannot be a shop within the limits. They keep its refusal from running out of memory.
+const mostLines, mostNumbers = 2 * shop.MaxChoices, 5 * shop.MaxChoices
 
 // line is a line of a numeric file that is neither empty nor a comment.
 type line struct {
@@ -20,15 +25,18 @@ type line struct {
 // section is the lines of one shop.
 type section struct {
 	name     string
-	taillard bool // a matrix of times, and then one of machines
+	taillard bool // it follows one of his captions
 	lines    []line
 }
 
 // split cuts a file at OR-Library's "instance NAME" lines and at Taillard's captions. What is above the first is a preface.
-func split(text []byte) []section {
+func split(text []byte) ([]section, error) {
 	sections, number := []section{{name: "1"}}, 0
 	for content := range bytes.Lines(text) {
 		number++
+		if number > mostLines || len(content) > format.MaxLine {
+			return nil, format.At(number, fmt.Errorf("the file has more than %d lines, or one of more than %d bytes; check that it is the right one", mostLines, format.MaxLine))
+		}
 		content, _, _ = bytes.Cut(content, []byte("#"))
 		if content = bytes.Trim(content, " \t\r\n,;\x1a"); len(content) == 0 {
 			continue
@@ -38,13 +46,13 @@ func split(text []byte) []section {
 		switch last := &sections[len(sections)-1]; {
 		case named && !strings.Contains(name, " "):
 			sections = append(sections, section{name: name})
-		case strings.HasPrefix(start, "nb of jobs"):
+		case strings.HasPrefix(start, "nb of jobs") || strings.HasPrefix(start, "number of jobs") && strings.Contains(start, "seed"):
 			sections = append(sections, section{name: strconv.Itoa(len(sections)), taillard: true})
 		default:
 			last.lines = append(last.lines, line{number, content})
 		}
 	}
-	return sections[min(1, len(sections)-1):]
+	return sections[min(1, len(sections)-1):], nil
 }
 
 func pick(sections []section, instance string) (section, error) {
@@ -76,27 +84,28 @@ type row struct {
 
 // sheet is a section as numbers.
 type sheet struct {
-	header row // jobs and machines
-	third  bool
-	rows   []row
+	header      row // jobs and machines
+	headerWords int
+	rows        []row
 }
 
 // numbers finds the header, the first line of nothing but two or more numbers, and parses the rows below it.
-// Captions may stand above the header, between Taillard's matrices and below the last row.
+// Captions may stand above the header, above Taillard's matrices and below the last row.
 func (s section) numbers() (sheet sheet, err error) {
 	at := slices.IndexFunc(s.lines, func(l line) bool {
 		return len(bytes.Trim(l.text, "0123456789+-.,; \t")) == 0 && len(fields(l.text, ",;")) >= 2 && !isCaption(l)
 	})
 	if at < 0 {
-		return sheet, format.At(1, errors.New("no header was found; start with the numbers of jobs and machines, or with the line process,resource,duration"))
+		return sheet, format.At(1, errors.New("no header was found; start with the numbers of jobs and machines, or with the line process,resource,duration, or give --column NAME=ROLE for each of those"))
 	}
 	header, separators := s.lines[at], ""
 	if bytes.ContainsAny(bytes.Fields(header.text)[0], ",;") {
 		separators = ",;"
 	}
 	words := fields(header.text, separators)
-	if sheet.third = len(words) > 2; len(words) < 2 || len(words) > 3 && !s.taillard {
-		return sheet, format.At(header.number, fmt.Errorf("the header has %d numbers; start with the numbers of jobs and machines", len(words)))
+	sheet.headerWords = len(words)
+	if len(words) < 2 || len(words) > jobShopHeader && !s.taillard {
+		return sheet, errHeaderWords(header.number, len(words))
 	}
 	if sheet.header, err = parse(header.number, words[:2]); err != nil {
 		return sheet, err
@@ -105,17 +114,33 @@ func (s section) numbers() (sheet sheet, err error) {
 	for len(lines) > 0 && isCaption(lines[len(lines)-1]) {
 		lines = lines[:len(lines)-1]
 	}
+	numbers := 0
 	for _, l := range lines {
-		if s.taillard && isCaption(l) {
+		switch {
+		case isCaption(l) && setupCaption.Match(l.text):
+			return sheet, format.At(l.number, errSetups)
+		case isCaption(l) && (s.taillard || matrixCaption.Match(l.text)):
 			continue
 		}
 		r, err := parse(l.number, fields(l.text, separators))
 		if err != nil {
 			return sheet, err
 		}
-		sheet.rows = append(sheet.rows, r)
+		sheet.rows, numbers = append(sheet.rows, r), numbers+len(r.values)
+		if numbers > mostNumbers {
+			return sheet, format.At(l.number, fmt.Errorf("the shop has more than %d numbers; split it", mostNumbers))
+		}
 	}
 	return sheet, nil
+}
+
+var (
+	matrixCaption = regexp.MustCompile(`(?i)^((processing )?times|machines)\W*$`)
+	setupCaption  = regexp.MustCompile(`(?i)set-?up|changeover|^(ssd|sdst)\b`)
+)
+
+func errHeaderWords(line, words int) error {
+	return format.At(line, fmt.Errorf("the header has %d numbers; start with the numbers of jobs and machines", words))
 }
 
 func isCaption(l line) bool {

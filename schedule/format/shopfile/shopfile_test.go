@@ -41,6 +41,13 @@ func samples() []struct{ text, instance, want string } {
 		{orLibrary, "two", plain},
 		{orLibrary, "2", plain},
 		{taillard, "", "0: 1=3 2=4; 1: 2=5 1=0"},
+		{"2 2\n3 4\n5 0\n1 2\n2 1\n", "", "0: 1=3 2=4; 1: 2=5 1=0"},
+		{"2 2 77 78 9 9\nTimes\n3 4\n5 0\nMachines\n0 1\n1 0\n", "", "0: 0=3 1=4; 1: 1=5 0=0"},
+		{"number of jobs, number of machines, initial seed :\n2 2 7 9 9\nprocessing times :\n5 3\n2 6\n", "", "0: 1=5 2=2; 1: 1=3 2=6"},
+		{"3 2\n5 3 4\n2 6 7\n", "", "0: 1=5 2=2; 1: 1=3 2=6; 2: 1=4 2=7"},
+		{"# job, machine, and so on\n2 2\n0 3 1 4\n1 5 0 0\n", "", plain},
+		{"Order,Task,Work Center,Hours,Customer\na,2,mill,4,Acme\na,1,saw,3,Acme\nb,1,mill,5,3M\n", "", named},
+		{"JobID,operation,seq,machine_id,processing_time,order\na,bore,2,mill,4,SO-1\na,cut,1,saw,3,SO-1\nb,bore,1,mill,5,SO-2\n", "", named},
 		{"2 9\n0 3 0 4 8 1\n1 5\n", "", "0: 0=3 0=4 8=1; 1: 1=5"},
 		{"2 2\n1 1 0 5\n1 1 0 3\n", "", "0: 1=1 0=5; 1: 1=1 0=3"}, // flexible too, but a classic job shop
 		{"2 2 1.33\n2 2 1 3 2 6 1 2 4\n1 1 2 5\n", "", flexible},
@@ -65,20 +72,27 @@ func TestEverySpellingIsRead(t *testing.T) {
 func TestAFaultNamesItsLineAndCause(t *testing.T) {
 	const header = "process,resource,duration,due,instances\n"
 	for text, want := range map[string]string{
-		"":                                "line 1: no header",
-		"3 2\n0 3\n1 5\n":                 "line 1: the header's 3 jobs need 3 rows, but 2 follow",
-		"1 2\n0 3\n1 5\n":                 "line 3: the header's 1 jobs",
-		"1000000000 2\n0 3\n":             "line 1: the header gives 1000000000 jobs",
-		"0 3 1 4\n1 5 0 2\n":              "line 1: the header has 4 numbers",
-		"2 2\n0 3 1 4\n1 5 0\n":           "line 3: the row has 3 numbers",
-		"2 2\n0 3 1 4\n2 5 0 1\n":         "line 3: machine 2 is unknown",
-		"2 2\n0 3 1 4\n1 -5 0 1\n":        `line 3: job "1": the duration is -5`,
-		"2 2\n0 3 1 4.5\n1 5\n":           `line 2: "4.5" is not a whole number`,
-		"2 2\n0 3\noops\n1 5\n":           `line 3: "oops" is not`,
-		"1 2\n0 99999999999999999999\n":   "line 2: 99999999999999999999 is too large",
-		"2 1\n0 1000000000000000\n0 1\n":  `line 3: job "1": the durations and the latest release add up`,
-		"2 2 1\n1 1 2 5\n2 1 1 3 2 2 4\n": "line 3: stage 2 of 2 lacks its choices",
-		"2 2 1\n1 1 2 5\n1 1 1 3 2 2\n":   "line 3: 2 numbers are left",
+		"":                         "line 1: no header",
+		"3 2\n0 3\n1 5\n":          "line 1: the header's 3 jobs need 3 rows, but 2 follow",
+		"1 2\n0 3\n1 5\n":          "line 3: the header's 1 jobs",
+		"1000000000 2\n0 3\n":      "line 1: the header gives 1000000000 jobs",
+		"1 2\n0 3 1 4\n0 1\n1 0\n": "line 3: a setup matrix",
+		"1 2\n0 3 1 4\nSSD\n0\n":   "line 3: a setup matrix",
+		"4 2\n0 3 1 4\n1 5 0 2\n":  "line 1: the header's 4 jobs need 4 rows",
+		header + "a,M1 M2,3\n":     `line 2: "M1 M2" looks like a list`,
+		header + "a,saw,3\na,saw or mill,3\nb,mill,1\n":              `line 3: "saw or mill" looks like a list`,
+		"job,process,machine,duration\na,cut,saw,3\n":                `line 1: the column "job" could be the process`,
+		"job,machine,duration,needs\na,saw,3,crane\n":                `line 1: the column "needs" asks for a second resource`,
+		"0 3 1 4\n1 5 0 2\n":                                         "line 1: the header has 4 numbers",
+		"2 2\n0 3 1 4\n1 5 0\n":                                      "line 3: the row has 3 numbers",
+		"2 2\n0 3 1 4\n2 5 0 1\n":                                    "line 3: machine 2 is unknown",
+		"2 2\n0 3 1 4\n1 -5 0 1\n":                                   `line 3: job "1": the duration is -5`,
+		"2 2\n0 3 1 4.5\n1 5\n":                                      `line 2: "4.5" is not a whole number`,
+		"2 2\n0 3\noops\n1 5\n":                                      `line 3: "oops" is not`,
+		"1 2\n0 99999999999999999999\n":                              "line 2: 99999999999999999999 is too large",
+		"2 1\n0 1000000000000000\n0 1\n":                             `line 3: job "1": the durations and the latest release add up`,
+		"2 2 1\n1 1 2 5\n2 1 1 3 2 2 4\n":                            "line 3: stage 2 of 2 lacks its choices",
+		"2 2 1\n1 1 2 5\n1 1 1 3 2 2\n":                              "line 3: 2 numbers are left",
 		"job,stage,machine,duration\na,x,m,1\na,y,m,1\na,x,n,1":      `line 4: process "a" returns to stage "x"`,
 		header + "a,saw,3\nb,Saw,1\n":                                `line 3: "Saw" is nearly the "saw"`,
 		"process,resource,length\na,saw,3":                           "line 1: no header names the column duration",
@@ -101,13 +115,13 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 }
 
 func TestAScheduleComesBackAsItWasWritten(t *testing.T) {
-	p, err := Read(strings.NewReader("process,stage,resource,duration\n=1+1,cut,\"a,b\",3\n=1+1,10,@c,4\n"), Options{})
+	p, err := Read(strings.NewReader("process,stage,resource,duration\n=1+1,cut,\"a\"\"b\",3\n=1+1,10,@c,4\n"), Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	s := &shop.Schedule{Resource: []int32{0, 1}, Start: []int64{0, 3}, End: []int64{3, 7}}
 	var file bytes.Buffer
-	const want = "job,stage,resource,start,end\n'=1+1,cut,\"a,b\",0,3\n'=1+1,10,'@c,3,7\n"
+	const want = "job,stage,resource,start,end\n'=1+1,cut,\"a\"\"b\",0,3\n'=1+1,10,'@c,3,7\n"
 	if err := WriteSchedule(&file, p, s); err != nil || file.String() != want {
 		t.Fatalf("got %q and %v", file.String(), err)
 	}

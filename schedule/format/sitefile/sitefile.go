@@ -13,11 +13,13 @@ import (
 
 // Read reads the columns name, servers and service_rate and, optionally, delay, bandwidth and background_rate.
 // A job's size over the bandwidth is added to the delay.
-func Read(r io.Reader, jobSize float64) (*sites.Problem, error) {
+func Read(r io.Reader, jobSize float64, options ...table.Option) (*sites.Problem, error) {
 	p, names := &sites.Problem{}, table.Names{}
 	columns := table.Columns{
 		Required: []string{"name", "servers", "service_rate"}, Optional: []string{"delay", "bandwidth", "background_rate"},
-		Aliases: map[string]string{"site": "name", "background": "background_rate", "latency": "delay"},
+		Strict: true, Keys: []string{"name"},
+		Aliases:   table.Aliases("name site", "servers num_servers server_count", "service_rate mu", "delay latency", "background_rate background"),
+		Fallbacks: table.Aliases("name site_name site_id id", "servers cores cpus"),
 	}
 	return p, table.Read(r, columns, func(row *table.Row) error {
 		name, err := names.Add(row, sites.MaxSites)
@@ -34,7 +36,7 @@ func Read(r io.Reader, jobSize float64) (*sites.Problem, error) {
 		return p.Add(sites.Site{
 			Name: name, Servers: int(servers), ServiceRate: serviceRate, Delay: delay + jobSize/bandwidth, Background: row.FloatOr("background_rate", 0),
 		})
-	})
+	}, options...)
 }
 
 // Row is what one site gets.

@@ -36,7 +36,7 @@ func (c *Cluster) ReadNodes(r io.Reader) error {
 	c.limits = map[string]int64{}
 	columns := table.Columns{
 		Required: []string{"nodelist", "partition", "state", "cpus", "memory", "gres"},
-		FreeText: []string{"reason"}, Remedy: "export the file with: " + SinfoCommand,
+		FreeText: freeText(), Remedy: "export the file with: " + SinfoCommand,
 	}
 	return table.Read(r, columns, func(row *table.Row) error {
 		partition := strings.TrimSuffix(row.Text("partition"), "*")

@@ -32,7 +32,7 @@ func (c *Cluster) ReadQueue(r io.Reader) error {
 	q := queueReader{Cluster: c, parser: parser{zone: c.Zone, export: SqueueCommand}, tasks: map[string][]string{}, throttles: map[string]int{}}
 	columns := table.Columns{
 		Required: []string{"jobid", "user", "state", "submit_time", "start_time", "time_limit", "partition", "dependency", "tres_alloc", "nodelist"},
-		FreeText: []string{"name", "reason"}, Remedy: "export the file with: " + SqueueCommand,
+		FreeText: freeText(), Shapes: shapes(), Remedy: "export the file with: " + SqueueCommand,
 	}
 	if err := table.Read(r, columns, q.readRow); err != nil && !errors.Is(err, table.ErrEmpty) {
 		return err

@@ -2,6 +2,7 @@ package slurm
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -118,7 +119,7 @@ func TestABadExportIsRefusedWithTheCommandToUse(t *testing.T) {
 		err     error
 		command string
 	}{
-		{accounting("Elapsed", "CPUTime"), SacctCommand}, {accounting("NCPUS", "NNodes"), SacctCommand}, {accounting("1-9]", "1,...]"), SacctCommand},
+		{accounting("Elapsed", "CPUTime"), SacctCommand}, {accounting("NCPUS|AllocTRES", "NNodes|Flags"), SacctCommand}, {accounting("1-9]", "1,...]"), SacctCommand},
 		{accounting("01:40", "soon"), SacctCommand}, {listing("2%1]", ""), SqueueCommand}, {listing("TRES_ALLOC", "CPUS"), SqueueCommand},
 		{listing("2-6:2", "0-999999999"), SqueueCommand}, {listing("GRES", "FEATURES"), SinfoCommand}, {listing("EndTime=7200", ""), ReservationCommand},
 	} {
@@ -136,4 +137,74 @@ func FuzzRead(f *testing.F) {
 		}
 		_, _ = read(nodes, queue, reservations) // it must only return
 	})
+}
+
+// summary gives each job as id@submit+wait:run/limit*procs, with times from the first submission.
+func summary(text string, zone *time.Location) string {
+	p, _, err := ReadAccounting(strings.NewReader(text), swf.Options{Clusters: batch.SingleCluster(8)}, zone)
+	if err != nil {
+		return err.Error()
+	}
+	var jobs []string
+	for i, wait := range p.RecordedWait {
+		j := p.Jobs.At(i)
+		jobs = append(jobs, fmt.Sprintf("%s@%d+%d:%d/%d*%d", j.ID, j.Submit-p.Jobs.Submit[0], wait, j.Run, j.Estimate, j.Procs))
+	}
+	return strings.Join(jobs, " ")
+}
+
+func TestHistoryAsPeopleHaveIt(t *testing.T) {
+	const head, first, second = "JobID|Submit|Start|Elapsed|Timelimit|NCPUS", "1|100|160|10:00|1:00:00|4", "2|110|110|00:09|10:00|1"
+	lines := func(lines ...string) string { return strings.Join(lines, "\n") + "\n" }
+	for name, text := range map[string]string{
+		"plain":           lines(head, first, second),
+		"raw":             lines("JobIDRaw|Submit|Start|ElapsedRaw|TimelimitRaw|AllocCPUS", "1|100|160|600|60|4", "2|110|110|9|10|1"),
+		"end":             lines("JobID|Submit|Start|End|Suspended|Timelimit|AllocTRES", "1|100|160|790|00:30|1:00:00|cpu=4", "2|110|110|119||10:00|cpu=1", "3|120|120|Unknown||10:00|cpu=1"),
+		"offsets":         lines(head, "1|1970-01-01T01:01:40+01:00|1969-12-31T19:02:40-0500|10:00|1:00:00|4", "2|1970-01-01T00:01:50Z|1970-01-01 00:01:50 +0000|00:09|10:00|1"),
+		"all quoted":      lines(`"JobID"|"Name"|"Submit"|"Start"|"Elapsed"|"Timelimit"|"NCPUS"`, `"1"|"a|b"|"100"|"160"|"10:00"|"1:00:00"|"4"`, `2|""|110|110|00:09|10:00|1`),
+		"some quoted":     lines(head, `"1"|100|160|"10:00"|1:00:00|4`, second),
+		"commas":          strings.ReplaceAll(lines(head, first, second), "|", ","),
+		"overlap":         lines(head, "1|100|160|02:00|1:00:00|4", "2|110|Unknown|00:00|10:00|1", "\ufeff"+head, first, second, second),
+		"two free":        lines("JobID|Constraints|Submit|Start|Elapsed|Timelimit|NCPUS|JobName", "1|intel|amd|100|160|10:00|1:00:00|4|a|b", "c|d|e|f|g", "2||110|110|00:09|10:00|1|"),
+		"breaks":          lines("JobID|Submit|Start|SubmitLine|Elapsed|Timelimit|NCPUS|", "1|100|160|a|b|c|d|", "", "make|10:00|1:00:00|4|", "2|110|110|x", "y|00:09|10:00|1|"),
+		"free text first": lines("JobName|"+head, "two", "lines|"+first, "a|b|"+second),
+	} {
+		got := summary(text, time.UTC)
+		if got != "1@0+60:600/3600*4 2@10+0:9/600*1" || !IsAccounting([]byte(text)) {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+	for want, text := range map[string]string{
+		"line 2: the row has fewer values":         lines("JobID|JobName|Submit|Start|Elapsed|Timelimit|NCPUS", "1|cut|100", "2|x|110|110|00:09|10:00|1"),
+		"line 3: the row has fewer values":         lines(head+"|JobName", first+"|x", "2|110"),
+		"line 2: bars in free text leave it open":  lines(head+"|JobName|User|Comment", first+"|a|b|c|d"),
+		"line 1: the columns are separated only":   lines("JobID  Submit Start Elapsed", "-----  ------ ----- -------"),
+		"line 1: no header names the column jobid": lines(first, second),
+	} {
+		got := summary(text, time.UTC)
+		if !strings.HasPrefix(got, want) || !strings.Contains(got, SacctCommand) || !IsAccounting([]byte(text)) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+// In New York, the hour from 01:00 came twice on 5 November 2023, and that from 02:00 was skipped on 12 March.
+func TestWaitsAcrossAChangeOfClocks(t *testing.T) {
+	zone, err := time.LoadLocation("America/New_York")
+	if err != nil {
+		t.Skip(err)
+	}
+	for times, wait := range map[string]int{
+		"11-05T01:50 11-05T01:10 11-05T01:20": 1200,
+		"11-05T01:05 11-05T01:10 11-05T01:20": 300,
+		"11-05T00:55 11-05T01:55 11-05T01:05": 3600,
+		"11-05T00:55 11-05T01:55 11-05T02:05": 7200,
+		"03-12T01:50 03-12T03:10 03-12T03:20": 1200,
+	} {
+		text := "JobID|Submit|Start|End|Elapsed|Timelimit|NCPUS\n1|2023-" + strings.ReplaceAll(times, " ", ":00|2023-") + ":00|10:00|10:00|1\n"
+		got := summary(text, zone)
+		if got != fmt.Sprintf("1@0+%d:600/600*1", wait) {
+			t.Errorf("%s: got %s, want a wait of %d", times, got, wait)
+		}
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/format/internal/clock"
 )
 
 // The commands whose output this package is made for.
@@ -45,36 +46,36 @@ func (p *parser) fail(what, text string) {
 	}
 }
 
-// time returns seconds since 1970, and false for an absent time.
-func (p *parser) time(text string) (int64, bool) {
-	if absent(text) {
-		return 0, false
+// moment returns false for an absent time.
+func (p *parser) moment(text string) (clock.Moment, bool) {
+	if isDigits(text) {
+		seconds, err := strconv.ParseInt(text, 10, 48)
+		if err == nil {
+			return clock.Moment{Early: seconds, Late: seconds}, true
+		}
 	}
-	if seconds, err := strconv.ParseInt(text, 10, 48); err == nil {
-		return seconds, true
-	}
-	t, err := time.ParseInLocation(time.DateTime, strings.Replace(text, "T", " ", 1), p.zone)
-	if err != nil {
+	date, isDate := clock.Date(text, p.zone)
+	if !isDate && !absent(text) {
 		p.fail("a time", text)
 	}
-	return t.Unix(), err == nil
+	return date, isDate
 }
 
-var durationPattern = regexp.MustCompile(`^(?:(\d{1,5})-)?(?:(\d{1,5}):)?(\d{1,5}):(\d\d)$`)
+// time returns seconds since 1970, and false for an absent time.
+func (p *parser) time(text string) (int64, bool) {
+	m, known := p.moment(text)
+	return m.Early, known
+}
 
-// duration reads [days-][hours:]minutes:seconds. It returns 0 where there is no limit.
-func (p *parser) duration(text string) (seconds int64) {
-	if absent(text) || slices.Contains([]string{"unlimited", "infinite", "partition_limit", "not_set"}, strings.ToLower(text)) {
-		return 0
-	}
-	match := durationPattern.FindStringSubmatch(text)
-	if match == nil || match[1] != "" && match[2] == "" {
+func isDigits(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+}
+
+// duration returns 0 where there is no limit.
+func (p *parser) duration(text string) int64 {
+	seconds, isDuration := clock.Duration(text)
+	if !isDuration && !absent(text) && !clock.IsUnlimited(text) {
 		p.fail("a duration", text)
-		return 0
-	}
-	for i, unit := range []int64{24 * 3600, 3600, 60, 1} {
-		n, _ := strconv.ParseInt(match[i+1], 10, 64) // an empty part is 0
-		seconds += n * unit
 	}
 	return seconds
 }
@@ -83,6 +84,10 @@ var amountPattern = regexp.MustCompile(`^(\d{1,15}(?:\.\d+)?)([KMGTP]?)\+?$`)
 
 // amount reads a number that may end in a binary unit, as so many of the given unit ("" or "M").
 func (p *parser) amount(text, unit string) int64 {
+	if len(text) < 10 && isDigits(text) { // as nearly all are
+		value, _ := strconv.ParseInt(text, 10, 64)
+		return value
+	}
 	match := amountPattern.FindStringSubmatch(text)
 	if match == nil {
 		p.fail("an amount", text)

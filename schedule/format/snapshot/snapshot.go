@@ -17,7 +17,7 @@ import (
 )
 
 // MaxBytes is the size of the largest snapshot.
-const MaxBytes = 1 << 30
+const MaxBytes = format.MaxFile
 
 // ErrUnknownField means that a name in the text is not part of the format, most likely because it is misspelt.
 var ErrUnknownField = errors.New("unknown field")
@@ -104,12 +104,9 @@ func Remember(s *batch.Snapshot, earlier *batch.Plan) {
 }
 
 func decode(r io.Reader) (*document, error) {
-	text, err := io.ReadAll(io.LimitReader(format.Text(r), MaxBytes+1))
-	if len(text) > MaxBytes {
-		err = fmt.Errorf("the snapshot is larger than %d bytes; plan part of the queue", MaxBytes)
-	}
+	text, err := format.ReadAll(r)
 	if err != nil {
-		return nil, format.At(1, err)
+		return nil, err
 	}
 	at := func(offset int64, err error) error {
 		return format.At(1+bytes.Count(text[:min(max(offset, 0), int64(len(text)))], []byte("\n")), err)

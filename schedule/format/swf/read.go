@@ -37,6 +37,9 @@ type Notes struct {
 	NoEstimate int `json:"no_estimate"` // given the longest run time among such jobs
 	NoSubmit   int `json:"no_submit"`   // submitted at -1, which is taken as a time
 	PartLines  int `json:"part_lines"`  // lines with status 2 to 4, dropped or summed
+	// These two come only from Slurm's history.
+	Repeated   int `json:"repeated,omitempty"`    // rows dropped, since another has the same run
+	EarlyStart int `json:"early_start,omitempty"` // recorded as starting before the submission, and given no wait
 }
 
 // Skipped is the number of jobs that are not in the problem.

@@ -63,6 +63,7 @@ func TestSpellingsOfOneTrace(t *testing.T) {
 	for name, text := range map[string]string{
 		"CRLF":          strings.ReplaceAll(clean, "\n", "\r\n"),
 		"CR":            strings.ReplaceAll(clean, "\n", "\r"),
+		"column names":  "id submit wait runtime\n" + clean,
 		"tabs":          strings.ReplaceAll(clean, " ", "\t"),
 		"padding":       strings.ReplaceAll(clean, "\n", "  \n\n   "),
 		"order mark":    "\ufeff" + clean,

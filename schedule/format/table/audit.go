@@ -179,7 +179,7 @@ var blanks = []string{"", "-", "–", "—", "?", "x", "n/a", "#n/a", "na", "nan
 
 // quantity matches a number with any sign, currency and unit, a time such as 1h30m or 0:45, and a date.
 var quantity = regexp.MustCompile(`(?i)^[-+−(<>~≤≥=\p{Sc}\pZ]*(\.?\d[\d\pZ.,:/'’+tz-]*(e[-+]?\d+)?([\pL%\p{Sc}/]{1,8}\.?\)?|\))?|(\d+ ?(d|days?|h|hrs?|hours?|m|min|s) ?){2,4})$` +
-	`|^(\pL+,? )?(\d{1,2}\w{0,2}[ ./-]+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[ ./-]+\d`)
+	`|^(\pL+,? )?(\d{1,2}\w{0,2}[ ./-]+)?(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?[ ./-]+\d`)
 
 func isQuantity(cell string) bool {
 	return strings.ContainsFunc(cell, unicode.IsDigit) && quantity.MatchString(cell)

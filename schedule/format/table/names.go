@@ -2,6 +2,7 @@ package table
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,16 +57,20 @@ func Items(cell, marks string) (items []string) {
 	return items
 }
 
-// CheckSingle refuses a machine's name that is a list of machines, once s has every name. Commas, semicolons and bars make a list.
-// Other marks and spaces do so between names that s has, or that differ only in a number.
+var conjunctions = strings.NewReplacer(" or ", "/", " and ", "/")
+
+var plainList = regexp.MustCompile(`^[\[({]?[\pL\pN _.#-]+([,;|][\pL\pN _.#-]+)+[,;|]?[\])}]?$`)
+
+// CheckSingle refuses a machine's name that is a list of machines, once s has every name. Commas, semicolons and bars between
+// plain words make a list. Other marks and spaces do so between names that s has, or that differ only in a number.
 func (s Spellings) CheckSingle(name string) error {
-	words := strings.NewReplacer(" or ", "/", " and ", "/").Replace(Fold(name))
+	words := conjunctions.Replace(Fold(name))
 	stem := func(item string) string { return strings.TrimRight(item, "0123456789") }
 	areNames := func(items []string) bool {
 		return len(items) > 1 && (!slices.ContainsFunc(items, func(item string) bool { return s[item] == "" }) ||
 			!slices.ContainsFunc(items, func(item string) bool { return stem(item) == item || stem(item) != stem(items[0]) }))
 	}
-	if len(Items(name, ",;|")) > 1 || areNames(Items(words, listMarks)) || areNames(Items(words, listMarks+" ")) {
+	if plainList.MatchString(name) || areNames(Items(words, listMarks)) || areNames(Items(words, listMarks+" ")) {
 		return fmt.Errorf("%.40q looks like a list of machines; give a row for each choice, or rename it if it is one machine", name)
 	}
 	return nil

@@ -17,7 +17,7 @@ func WriteAssignment(w io.Writer, p *tasks.Problem, machine []int32) error {
 }
 
 // ReadAssignment reads what WriteAssignment writes. The result passes tasks.Check.
-func ReadAssignment(r io.Reader, p *tasks.Problem) ([]int32, error) {
+func ReadAssignment(r io.Reader, p *tasks.Problem, options ...table.Option) ([]int32, error) {
 	index := func(n int, name func(int) string) map[string]int {
 		places := make(map[string]int, n)
 		for i := range n {
@@ -34,7 +34,7 @@ func ReadAssignment(r io.Reader, p *tasks.Problem) ([]int32, error) {
 		}
 		assignment[task] = int32(machine)
 		return nil
-	}); err != nil {
+	}, options...); err != nil {
 		return nil, err
 	}
 	if task := slices.Index(assignment, -1); task >= 0 {

@@ -22,12 +22,14 @@ type Machines struct {
 }
 
 // ReadMachines reads the column name and, optionally, speed, ready, memory, group and region.
-func ReadMachines(r io.Reader) (*Machines, error) {
+func ReadMachines(r io.Reader, options ...table.Option) (*Machines, error) {
 	m := &Machines{place: map[string]int{}}
 	var speeds, readies, memories int // rows that have one
 	columns := table.Columns{
 		Required: []string{"name"}, Optional: []string{"speed", "ready", "memory", "group", "region"},
-		Aliases: map[string]string{"machine": "name", "ready_time": "ready", "ready_at": "ready", "available": "ready", "memory_mb": "memory"},
+		Strict: true, Keys: []string{"name"},
+		Aliases:   table.Aliases("name machine machine_id host", "speed mips", "ready ready_time ready_at available", "memory memory_mb mem"),
+		Fallbacks: table.Aliases("name machine_name resource id"),
 	}
 	err := table.Read(r, columns, func(row *table.Row) error {
 		name, n := row.Text("name"), len(m.names)
@@ -52,7 +54,7 @@ func ReadMachines(r io.Reader) (*Machines, error) {
 			return fmt.Errorf("machine %.40q: %w", name, err)
 		}
 		return nil
-	})
+	}, options...)
 	for values, given := range map[*[]float64]int{&m.speed: speeds, &m.ready: readies, &m.memory: memories} {
 		if given == 0 {
 			*values = nil

@@ -25,11 +25,12 @@ type matrixReader struct {
 	perLine          int    // 1, or a whole task
 	promised         int    // the header's tasks
 	lastLine         int
+	told             bool // the columns, by the user
 	words            [][]byte
 }
 
 func (d *draft) readMatrix(text io.Reader, columns int) error {
-	r := matrixReader{draft: d}
+	r := matrixReader{draft: d, told: columns != 0}
 	d.Machines = columns
 	lines, err := format.EachLine(text, r.line)
 	if err == nil && r.first != nil {
@@ -124,7 +125,7 @@ func (r *matrixReader) begin(second int) error {
 	if len(first) == 2 || len(first) == 3 {
 		n, errTasks := strconv.Atoi(first[0])
 		m, errMachines := strconv.Atoi(first[1])
-		if errTasks == nil && errMachines == nil && (len(first) != second || m == second && r.Machines == 0) {
+		if errTasks == nil && errMachines == nil && (n > 0 || !wordsCount(first)) && (len(first) != second || m == second && r.Machines == 0) {
 			if r.Machines != 0 && r.Machines != m {
 				return format.At(r.firstLine, fmt.Errorf("the header gives %d machines; leave out --columns", m))
 			}
@@ -140,6 +141,9 @@ func (r *matrixReader) begin(second int) error {
 	if r.perLine = len(first); r.perLine > 1 {
 		if r.title == r.perLine {
 			return format.At(r.titleLine, errors.New("the line is as wide as the rows below it; if it is their header, name its first column task, and otherwise correct or remove it"))
+		}
+		if !r.told && wordsCount(first) {
+			return format.At(r.firstLine, errLabels("row", "columns"))
 		}
 		if r.Machines != 0 && r.Machines != r.perLine {
 			return format.At(r.firstLine, fmt.Errorf("the rows have %d times; leave out --columns", r.perLine))
@@ -218,6 +222,9 @@ func (r *matrixReader) end() error {
 			r.task(), n%r.Machines)
 	}
 	r.Tasks = r.task()
+	if !r.told && r.promised == 0 && r.perLine > 1 && r.Tasks > 2 && counts(r.Tasks, func(task int) float64 { return r.Times[task*r.Machines] }) {
+		return format.At(r.firstLine, errLabels("column", "rows"))
+	}
 	return nil
 }
 

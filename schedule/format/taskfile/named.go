@@ -4,23 +4,35 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/gridsched/gridsched/schedule/format"
 	"github.com/gridsched/gridsched/schedule/format/table"
 	"github.com/gridsched/gridsched/schedule/tasks"
 )
 
 // columns is a table with the column task and some others.
 func columns(others ...string) table.Columns {
-	return table.Columns{
+	c := table.Columns{
 		Required: append([]string{"task"}, others...), Optional: []string{"memory"}, Open: len(others) == 0,
-		Aliases: map[string]string{
-			"job": "task", "name": "task", "id": "task", "task_id": "task", "task_name": "task",
-			"duration": "time", "runtime": "time", "resource": "machine", "memory_mb": "memory",
-		},
+		Strict: true, Keys: []string{"task", "machine"}, Unsupported: map[string]string{},
+		Aliases:   table.Aliases("task job task_id job_id", "memory memory_mb mem"),
+		Fallbacks: table.Aliases("task name id task_name job_name"),
 	}
+	otherNames := map[string]string{
+		"machine": "resource machine_id machine_name host", "size": "task_size",
+		"time": "duration runtime processing_time execution_time exec_time seconds minutes hours",
+	}
+	for _, column := range others {
+		maps.Copy(c.Aliases, table.Aliases(column+" "+otherNames[column]))
+	}
+	for name := range strings.FieldsSeq(`after before depends depends_on dependency dependencies deps parent parents parent_id parent_task child children
+		pred preds predecessor predecessors successor successors prerequisite prerequisites requires blocked_by`) {
+		c.Unsupported[name] = "orders the tasks, and map takes only independent ones (for work in stages, use gridsched shop)"
+	}
+	return c
 }
 
 // addTask returns the number of the row's task, and whether it is new.
@@ -92,41 +104,20 @@ func (d *draft) readRows(text io.Reader) error {
 			}
 		}
 		return nil
-	})
-}
-
-// notAMachine matches the names of columns that belong to another layout.
-var notAMachine = regexp.MustCompile(`(?i)^(machine|resource|id|priority|weight|due|deadline|(size|memory|time|runtime|duration)([ _(].*)?)$`)
-
-// takeMachines returns the place of each machine's column.
-func (d *draft) takeMachines(row *table.Row) (places []int, err error) {
-	names, task := row.Header("task")
-	_, memory := row.Header("memory")
-	seen := map[string]bool{}
-	for place, name := range names {
-		if place == task || place == memory || name == "" && place < task {
-			continue
-		}
-		if seen[table.Fold(name)] || name == "" || table.IsTotal(name) || notAMachine.MatchString(name) {
-			return nil, fmt.Errorf("the header's column %d is named %.40q; give each machine its own name, and remove other columns", place+1, name)
-		}
-		seen[table.Fold(name)], places, d.MachineName = true, append(places, place), append(d.MachineName, name)
-	}
-	if d.Machines = len(places); d.Machines == 0 {
-		return nil, errors.New("the header names no machine; add a column of times for each, or the column size")
-	}
-	return places, nil
+	}, d.columns...)
 }
 
 // readPairs reads a row for each allowed pair.
 func (d *draft) readPairs(text io.Reader) error {
 	type pair struct{ task, machine int32 }
 	machines, times, taskNames, machineNames := map[string]int{}, map[pair]float64{}, table.Spellings{}, table.Spellings{}
+	var machineLines []int
 	if err := table.Read(text, columns("machine", "time"), func(row *table.Row) error {
 		name := row.Text("machine")
 		machine, known := machines[name]
 		if !known {
 			machine, machines[name], d.Machines, d.MachineName = d.Machines, d.Machines, d.Machines+1, append(d.MachineName, name)
+			machineLines = append(machineLines, row.Line)
 		}
 		task, _, err := d.addTask(row)
 		if err = errors.Join(err, taskNames.Check(d.Task(task)), machineNames.Check(name)); err != nil {
@@ -138,8 +129,14 @@ func (d *draft) readPairs(text io.Reader) error {
 		}
 		times[key], err = d.time(row, task, machine, row.Optional("time"))
 		return err
-	}); err != nil {
+	}, d.columns...); err != nil {
 		return err
+	}
+	for machine, name := range d.MachineName {
+		err := machineNames.CheckSingle(name)
+		if err != nil {
+			return format.At(machineLines[machine], err)
+		}
 	}
 	d.Times = slices.Repeat([]float64{tasks.Forbidden()}, d.Tasks*d.Machines)
 	for key, time := range times {
@@ -150,12 +147,17 @@ func (d *draft) readPairs(text io.Reader) error {
 
 // readSizes reads a row for each task, whose times follow from the machines' speeds.
 func (d *draft) readSizes(text io.Reader, machines *Machines) error {
-	if machines == nil || machines.speed == nil {
-		return errors.New("the tasks have sizes; give --machines a file with the columns name and speed")
-	}
-	d.MachineName, d.Machines, d.Size = machines.names, len(machines.names), []float64{}
-	return table.Read(text, columns("size"), func(row *table.Row) error {
+	d.Size = []float64{}
+	err := table.Read(text, columns("size"), func(row *table.Row) error {
 		d.Size = append(d.Size, row.Float("size"))
 		return d.addNewTask(row)
-	})
+	}, d.columns...)
+	switch {
+	case err != nil:
+		return err
+	case machines == nil || machines.speed == nil:
+		return errors.New("the tasks have sizes; give --machines a file with the columns name and speed")
+	}
+	d.MachineName, d.Machines = machines.names, len(machines.names)
+	return nil
 }

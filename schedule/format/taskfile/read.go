@@ -21,13 +21,13 @@ type Options struct {
 }
 
 // Read tells the format from the content, and returns a valid problem.
-func Read(r io.Reader, options Options) (*tasks.Problem, error) {
+func Read(r io.Reader, options Options, choices ...table.Option) (*tasks.Problem, error) {
 	top, text, err := table.Peek(r)
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{}
-	has := func(c table.Columns) bool { return c.Matches(top) == len(c.Required) }
+	d := &draft{columns: choices}
+	has := func(c table.Columns) bool { return c.Matches(top, choices...) == len(c.Required) }
 	switch {
 	case !has(columns()):
 		err = d.readMatrix(text, options.Columns)
@@ -62,8 +62,9 @@ func Read(r io.Reader, options Options) (*tasks.Problem, error) {
 // draft is a problem, and the line on which each task begins.
 type draft struct {
 	tasks.Problem
-	lines  []int
-	byName map[string]int
+	columns []table.Option
+	lines   []int
+	byName  map[string]int
 }
 
 func pairError(p *tasks.Problem, task, machine int, err error) error {

@@ -20,6 +20,7 @@ func samples() []string {
 		"1,5;2\n3;inf\n0;4\n",
 		"Task,0,1\n0,1.5,2\n1,3,\n2,0,4\n",
 		"Times\n\njob;0;1;\n0;1,5;2;\n1;3;x;\n2;0;4;\n",
+		"task,owner,0,1,depends_on\n0,ann,1.5,2,\n1,bo,3,,\n2,,0,4,\n",
 		"task,machine,time\n0,0,1.5\n0,1,2\n1,0,3\n2,1,4\n2,0,0\n",
 	}
 }
@@ -59,6 +60,13 @@ func TestAFaultNamesItsLineTaskAndMachine(t *testing.T) {
 		"1,500\t2\n4\t5\n":                `line 1: task "0" on machine "0": "1,500" is not`,
 		"task;a\nx;1.200\ny;2,5\n":        `line 2: the time is "1.200", which may be`,
 		"task,size_mi\nx,5\n":             `line 2: the header's column 2 is named "size_mi"`,
+		"task,a,AvgTime\nx,5,5\n":         `line 2: the header's column 3 is named "AvgTime", which is no machine`,
+		"task,length,a\nx,5,5\n":          `line 2: the header's column 2 is named "length"`,
+		"task,a,waits for\nx,5,y\ny,5,\n": `line 1: the column "waits for" is unknown, and names jobs`,
+		"task,machine,time\nx,a;b,1\n":    `line 2: "a;b" looks like a list`,
+		"0,1\n50,60\n":                    "line 1: the first row only numbers the columns",
+		"1 2 3 4\n5 6 7 8\n":              "line 1: the first row only numbers the columns",
+		"1,50,60\n2,70,40\n3,30,35\n":     "line 1: the first column only numbers the rows",
 		"task,a,b\nx,1,2\ny,3\n":          `line 3: task "y" on machine "b": the row ends`,
 		"task,a,b\nx,1,NaN\n":             `line 2: task "x" on machine "b": the time is "NaN"`,
 		"task,a,b\nx,-1,2\n":              `line 2: task "x" on machine "a": the time is -1`,

@@ -22,7 +22,10 @@ func (m Moment) NotBefore(seconds int64) int64 {
 // Date reads a date and time as in ISO 8601, with a T or a space. One without an offset is in the given zone.
 func Date(text string, zone *time.Location) (Moment, bool) {
 	const afterDate = len(time.DateOnly)
-	if len(text) > afterDate && text[afterDate] == 'T' {
+	if len(text) <= afterDate {
+		return Moment{}, false
+	}
+	if text[afterDate] == 'T' {
 		text = text[:afterDate] + " " + text[afterDate+1:]
 	}
 	for _, layout := range []string{time.DateTime, "2006-01-02 15:04"} {

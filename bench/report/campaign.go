@@ -30,11 +30,15 @@ func Campaign(s *sweep.Summary) (figures []Figure) {
 		var names []string
 		var estimates []sweep.Estimate
 		for _, g := range groups[problem] {
+			label := g.Label
+			if s.Apart {
+				label += " " + g.Version
+			}
 			if names, estimates = append(names, g.Label), append(estimates, g.Figures[s.Score]); least[problem] > 0 {
-				if excesses[g.Label] == nil {
-					labels = append(labels, g.Label)
+				if excesses[label] == nil {
+					labels = append(labels, label)
 				}
-				excesses[g.Label] = append(excesses[g.Label], 100*(g.Figures[s.Score].Mean/least[problem]-1))
+				excesses[label] = append(excesses[label], 100*(g.Figures[s.Score].Mean/least[problem]-1))
 			}
 		}
 		if len(figures) < mostProblems {

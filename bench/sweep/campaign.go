@@ -68,6 +68,9 @@ func (c *Campaign) setParameter(method, flag string, values []string) error {
 	if c.parameters[method] == nil {
 		c.parameters[method] = map[string][]string{}
 	}
+	if flag == "ignore" || flag == "column" { // these lists are one setting, not a choice
+		values = []string{strings.Join(values, ",")}
+	}
 	c.parameters[method][flag] = values
 	return nil
 }

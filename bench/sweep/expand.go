@@ -37,12 +37,13 @@ type Run struct {
 type job struct {
 	Run
 	Key, Score, Extension string
+	Version               string // of the program that is to do it
 	Args                  []string
 	Files                 []stamp
-	// Problem is the same for the jobs whose scores can be compared. Among equals, the lowest place is best.
+	// Problem is the same for the jobs whose scores can be compared, if one version does them. Among equals, the lowest place is best.
 	Problem string
 	Place   int
-	// Rival is the best that is already stored for the problem.
+	// Rival is the best that is already stored for the problem by that version.
 	Rival *rank
 	// Stored is set for a run that has a record, and is done again only for its answer. It is the record's score.
 	Stored *float64

@@ -16,8 +16,8 @@ import (
 	"github.com/gridsched/gridsched/bench/disk"
 )
 
-// version is that of a results folder. A change to the records, or to how keys are made, needs a migration.
-const version = 1
+// formatVersion is that of a results folder. A change to the records, or to how keys are made, needs a migration.
+const formatVersion = 1
 
 // folder is the path of the results.
 type folder string
@@ -53,15 +53,15 @@ func (f folder) prepare() error {
 		if names, _ := f.list("."); slices.ContainsFunc(names, func(name string) bool { return !strings.HasPrefix(name, ".") }) {
 			return fmt.Errorf("%s holds other files; give --out an empty or new folder", f)
 		}
-		header.Version, err = version, disk.Write(f.path(formatFile), func(w io.Writer) error {
-			_, err := fmt.Fprintf(w, "{\"gridsched_results\": %d}\n", version)
+		header.Version, err = formatVersion, disk.Write(f.path(formatFile), func(w io.Writer) error {
+			_, err := fmt.Fprintf(w, "{\"gridsched_results\": %d}\n", formatVersion)
 			return err
 		})
 	} else if err == nil && json.Unmarshal(text, &header) != nil {
-		return fmt.Errorf(`%s is damaged; if this program made the folder, write {"gridsched_results": %d} there`, f.path(formatFile), version)
+		return fmt.Errorf(`%s is damaged; if this program made the folder, write {"gridsched_results": %d} there`, f.path(formatFile), formatVersion)
 	}
-	if err == nil && header.Version != version {
-		return fmt.Errorf("%s gives the format version %d, and this program reads %d; use a later gridsched, or another folder", f.path(formatFile), header.Version, version)
+	if err == nil && header.Version != formatVersion {
+		return fmt.Errorf("%s gives the format version %d, and this program reads %d; use a later gridsched, or another folder", f.path(formatFile), header.Version, formatVersion)
 	}
 	for _, dir := range []string{runsDir, answersDir, bestDir} {
 		if err == nil {
@@ -108,9 +108,11 @@ func (f folder) removeDrafts() {
 // Record is a run that has ended.
 type Record struct {
 	Run
-	Result json.RawMessage `json:"result,omitempty"`
-	Notes  []string        `json:"notes,omitempty"`
-	Error  string          `json:"error,omitempty"`
+	// Version is that of the program which did the run. It is empty in the records of releases that kept none.
+	Version string          `json:"version,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"`
+	Notes   []string        `json:"notes,omitempty"`
+	Error   string          `json:"error,omitempty"`
 
 	figures map[string]float64
 }

@@ -70,7 +70,7 @@ func attempt(ctx context.Context, solve func(context.Context, []string) (Outcome
 
 // finish stores the answer if it is the best so far, and only then the record, which thus vouches for it.
 func (r *runner) finish(j *job, outcome Outcome, failure error, took time.Duration) error {
-	record := &Record{Run: j.Run, Result: outcome.Result, Notes: outcome.Notes}
+	record := &Record{Run: j.Run, Version: j.Version, Result: outcome.Result, Notes: outcome.Notes}
 	for _, file := range j.Files {
 		failure = cmp.Or(file.check(), failure)
 	}

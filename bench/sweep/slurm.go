@@ -1,12 +1,10 @@
 package sweep
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,7 +26,8 @@ type Slurm struct {
 type cluster struct {
 	*Sweep
 	name    string
-	command []string // the arguments that make this program call Task
+	command []string        // the arguments that make this program call Task
+	told    map[string]bool // the subjects of the notes so far
 }
 
 // RunOnSlurm does what is missing as job arrays, whose tasks run this program with the given arguments and then those
@@ -41,7 +40,7 @@ func (s *Sweep) RunOnSlurm(ctx context.Context, taskCommand ...string) error {
 	if strings.Contains(string(s.folder), `\`) {
 		return errors.New("the path of the results has a backslash, which Slurm drops from those of logs; give --out another folder")
 	}
-	c := cluster{Sweep: s, name: "gridsched-" + digest([]byte(path)), command: taskCommand}
+	c := cluster{Sweep: s, name: "gridsched-" + digest([]byte(path)), command: taskCommand, told: map[string]bool{}}
 	left, err := c.queue(ctx)
 	if err != nil {
 		return err
@@ -71,7 +70,7 @@ func (s *Sweep) RunOnSlurm(ctx context.Context, taskCommand ...string) error {
 }
 
 func (c *cluster) run(ctx context.Context, jobs []job) error {
-	size, err := arraySize(ctx)
+	largest, err := arraySize(ctx)
 	if err != nil {
 		return unlessDone(ctx, err)
 	}
@@ -81,7 +80,7 @@ func (c *cluster) run(ctx context.Context, jobs []job) error {
 	}
 	tasks := slices.Collect(slices.Chunk(jobs, c.campaign.Slurm.RunsPerTask))
 	c.Note(fmt.Sprintf("submitting %d tasks under the job name %s; their logs go to %s", len(tasks), c.name, batch))
-	for first := 0; first < len(tasks) && ctx.Err() == nil; {
+	for first, size := 0, largest; first < len(tasks) && ctx.Err() == nil; {
 		array, list := tasks[first:min(first+size, len(tasks))], filepath.Join(batch, fmt.Sprint("from-", first, ".jsonl"))
 		if err := writeTasks(list, array); err != nil {
 			return err
@@ -91,29 +90,52 @@ func (c *cluster) run(ctx context.Context, jobs []job) error {
 			first += len(array)
 			continue
 		}
-		// A limit on submitted jobs is met by waiting for ours, or else by smaller arrays.
-		if !atLimit.MatchString(refusal.Error()) {
-			return unlessDone(ctx, refusal)
-		} else if live, err := c.queue(ctx); err != nil {
+		size, err = c.makeRoom(ctx, refusal, len(array), largest)
+		if err != nil {
 			return unlessDone(ctx, err)
-		} else if len(live) > 0 {
-			if err := c.wait(ctx); err != nil {
-				return err
-			}
-		} else if size = len(array) / 2; size == 0 {
-			return refusal
 		}
 	}
 	return c.wait(ctx)
 }
 
-var (
-	atLimit = regexp.MustCompile(`MaxSubmit|job submit limit|temporarily una`)
-	// stalled are the reasons for which a job waits for a person.
-	stalled = regexp.MustCompile(`^(Partition(Down|Inactive)|JobHeld|ReqNodeNotAvail)`)
-	// hopeless are the reasons for which a job waits for ever.
-	hopeless = regexp.MustCompile(`^(Partition(Config|NodeLimit|TimeLimit)|BadConstraints|Invalid(Account|QOS)|.*PerJob(Limit)?|launch.failed.*)$`)
-)
+// clusterIsFull matches the refusals that others' jobs cause.
+var clusterIsFull = regexp.MustCompile(`MaxJobCount|temporarily una`)
+
+// makeRoom returns the size of array to try after a refusal. Limits on submitted jobs have many wordings, so any refusal is
+// met by waiting for our jobs, or else by smaller arrays. That of a single task is final, unless the cluster is full.
+func (c *cluster) makeRoom(ctx context.Context, refusal error, size, largest int) (int, error) {
+	live, err := c.queue(ctx)
+	switch {
+	case err != nil:
+		return 0, errors.Join(refusal, err)
+	case len(live) > 0:
+		return size, c.wait(ctx)
+	case size > 1:
+		return size / 2, nil
+	case !clusterIsFull.MatchString(refusal.Error()):
+		return 0, refusal
+	}
+	c.noteOnce("a full queue", fmt.Sprintf("waiting for room in Slurm's queue (%v)", refusal))
+	sleep(ctx, settling)
+	return largest, nil
+}
+
+func (c *cluster) noteOnce(subject, text string) {
+	if !c.told[subject] {
+		c.told[subject] = true
+		c.Note(text)
+	}
+}
+
+// sleep reports whether the context has lasted.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
 
 func unlessDone(ctx context.Context, err error) error {
 	if ctx.Err() == nil {
@@ -137,24 +159,22 @@ func (c *cluster) submit(ctx context.Context, batch, list string, tasks int) err
 	return err
 }
 
-// queue returns the reason of each of our jobs that has not ended, by its id.
-func (c *cluster) queue(ctx context.Context) (map[string]string, error) {
+// queue lists our jobs that have not ended.
+func (c *cluster) queue(ctx context.Context) (states []state, err error) {
 	text, err := call(ctx, "squeue", "--all", "--noheader", fmt.Sprint("--user=", os.Getuid()), "--name="+c.name, "--format=%F %r")
-	reasons := map[string]string{}
-	for line := range strings.Lines(text) {
-		if id, reason, _ := strings.Cut(strings.TrimSpace(line), " "); !hopeless.MatchString(reasons[id]) {
-			reasons[id] = reason
-		}
+	for _, line := range distinct(slices.Collect(strings.Lines(text))) {
+		array, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
+		states = append(states, state{array, reason})
 	}
-	return reasons, err
+	return states, err
 }
 
 // wait returns once none of our jobs is left, or the context is done. It asks less often as time goes on.
 func (c *cluster) wait(ctx context.Context) error {
 	const patience = 5 * time.Minute // with a controller that does not answer
-	told := map[string]bool{}
+	var waits watch
 	for began, answered := time.Now(), time.Now(); ; {
-		reasons, err := c.queue(ctx)
+		states, err := c.queue(ctx)
 		if err == nil {
 			answered = time.Now()
 		} else if time.Since(answered) > patience {
@@ -164,29 +184,30 @@ func (c *cluster) wait(ctx context.Context) error {
 		if c.Progress(fresh); fresh > 0 {
 			c.prune()
 		}
-		for id, reason := range reasons {
-			if hopeless.MatchString(reason) {
-				return fmt.Errorf("the Slurm job %s can never start (%s); change the partition, account, time, memory or workers", id, reason)
-			} else if stalled.MatchString(reason) && !told[reason] {
-				told[reason] = true
-				c.Note(fmt.Sprintf("the Slurm job %s waits (%s); Ctrl-C cancels this sweep's jobs", id, reason))
-			}
-		}
-		if err == nil && len(reasons) == 0 {
+		if err == nil && len(states) == 0 {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		lasting, stuck := waits.see(states, time.Now())
+		if stuck {
+			return fmt.Errorf("the Slurm job %s can never start (%s); change the partition, account, time, memory or workers", lasting[0].array, lasting[0].reason)
+		}
+		for _, s := range lasting {
+			c.noteOnce(s.reason, fmt.Sprintf("the Slurm job %s waits (%s); Ctrl-C cancels this sweep's jobs", s.array, s.reason))
+		}
+		if !sleep(ctx, min(max(time.Since(began)/20, time.Second/2), 30*time.Second)) {
 			return nil
-		case <-time.After(min(max(time.Since(began)/20, time.Second/2), 30*time.Second)):
 		}
 	}
 }
 
 func (c *cluster) cancel(ctx context.Context) error {
-	reasons, err := c.queue(ctx)
-	if len(reasons) > 0 {
-		_, err = call(ctx, "scancel", slices.Sorted(maps.Keys(reasons))...)
+	states, err := c.queue(ctx)
+	var arrays []string
+	for _, s := range states {
+		arrays = append(arrays, s.array)
+	}
+	if arrays != nil {
+		_, err = call(ctx, "scancel", distinct(arrays)...)
 	}
 	if err != nil {
 		return fmt.Errorf("jobs may be left; cancel them with scancel --name=%s: %w", c.name, err)
@@ -214,7 +235,7 @@ func call(ctx context.Context, program string, args ...string) (string, error) {
 	command.Env = slices.DeleteFunc(os.Environ(), regexp.MustCompile(`^(SQUEUE_|SCANCEL_|SBATCH_(WAIT|CLUSTERS)=|SLURM_CLUSTERS=)`).MatchString)
 	text, err := command.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("%s failed: %s", program, cmp.Or(string(bytes.TrimSpace(exit.Stderr)), exit.Error()))
+		err = fmt.Errorf("%s failed: %s", program, cmp.Or(strings.Join(strings.Fields(string(exit.Stderr)), " "), exit.Error()))
 	} else if errors.Is(err, exec.ErrNotFound) {
 		err = fmt.Errorf("%s was not found; run on a machine that can submit to Slurm, or leave out --on slurm", program)
 	}

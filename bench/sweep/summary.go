@@ -21,19 +21,26 @@ type Summary struct {
 	Groups           []Group
 	Failures         []*Record
 	Done, Unfinished int
+	// Versions lists those that did the runs. Apart says that each has its own groups and problems.
+	Versions []string
+	Apart    bool
 }
 
 // Group is the runs that differ only in their seed.
 type Group struct {
 	Setting
-	Runs    int                 `json:"runs"` // that succeeded
+	Version string              `json:"version"` // or several, if they were mixed
+	Runs    int                 `json:"runs"`    // that succeeded
 	Failed  int                 `json:"failed"`
 	Figures map[string]Estimate `json:"figures"`
-	// Problem names the input and the parameters that change the question, and Label the group among those of its problem.
+	// Problem names the input and the parameters that change the question, and the version if those are apart.
+	// Label names the group among those of its problem.
 	Problem string `json:"problem"`
 	Label   string `json:"label"`
 	// Best is set on the group that has the best run of its problem.
 	Best *Best `json:"best,omitempty"`
+
+	places []int // of its records
 }
 
 // Estimate is a mean over seeds. Margin is half of its 95% confidence interval by Student's t, and nil for one run.
@@ -51,39 +58,36 @@ type Best struct {
 
 // Summarize writes summary.csv and runs.csv, and copies each problem's best answer to the folder best.
 func (s *Sweep) Summarize() (*Summary, error) {
-	summary, leaders, names := &Summary{Score: s.jobs[0].Score}, s.leaders(), s.fileNames()
-	current := map[string]bool{}
-	var samples []map[string][]float64
-	for i, r := range s.records {
-		j := &s.jobs[i]
-		if j.Seed == s.jobs[0].Seed {
-			summary.Groups, samples = append(summary.Groups, Group{Setting: j.Setting, Problem: j.Problem}), append(samples, map[string][]float64{})
+	summary := &Summary{Score: s.jobs[0].Score, Versions: s.versions(s.recorded(0, len(s.jobs)))}
+	summary.Apart = len(summary.Versions) > 1 && !s.MixVersions
+	summary.Groups = s.groups(summary.Apart)
+	problems := make([]string, len(s.jobs))
+	for _, g := range summary.Groups {
+		for _, place := range g.places {
+			problems[place] = g.Problem
 		}
-		g := &summary.Groups[len(samples)-1]
-		switch {
-		case r == nil:
-			summary.Unfinished++
+	}
+	leaders := s.leaders(func(place int) contest { return contest{problem: problems[place]} })
+	names, current := fileNames(summary.Groups, s.jobs[0].Extension), map[string]bool{}
+	for i := range summary.Groups {
+		g := &summary.Groups[i]
+		summary.Failures = append(summary.Failures, s.sumUp(g)...)
+		summary.Done += g.Runs
+		best := leaders[contest{problem: g.Problem}]
+		if best == nil || !slices.Contains(g.places, best.Place) {
 			continue
-		case !r.succeeded():
-			g.Failed, summary.Failures = g.Failed+1, append(summary.Failures, r)
-			continue
 		}
-		g.Runs, summary.Done = g.Runs+1, summary.Done+1
-		for name, value := range r.figures {
-			samples[len(samples)-1][name] = append(samples[len(samples)-1][name], value)
-		}
-		if best := leaders[j.Problem]; best.Place == i {
-			if g.Best = (&Best{Seed: j.Seed, Score: best.Score}); s.hasAnswer(j) {
-				g.Best.File, current[names[j.Problem]] = path.Join(bestDir, names[j.Problem]), true
-				if err := disk.Copy(s.answerPath(j), s.path(g.Best.File)); err != nil {
-					return nil, err
-				}
+		j := &s.jobs[best.Place]
+		g.Best = &Best{Seed: j.Seed, Score: best.Score}
+		if s.hasAnswer(j) {
+			g.Best.File, current[names[g.Problem]] = path.Join(bestDir, names[g.Problem]), true
+			err := disk.Copy(s.answerPath(j), s.path(g.Best.File))
+			if err != nil {
+				return nil, err
 			}
 		}
 	}
-	for i, sample := range samples {
-		summary.Groups[i].Figures = estimate(sample)
-	}
+	summary.Unfinished = len(s.jobs) - summary.Done - len(summary.Failures)
 	s.removeStale(current)
 	order := map[string]int{}
 	for i, g := range slices.Backward(summary.Groups) {
@@ -94,6 +98,64 @@ func (s *Sweep) Summarize() (*Summary, error) {
 		s.removeDrafts()
 	}
 	return summary, s.writeTables(summary)
+}
+
+// recorded lists the places within a range that have a record.
+func (s *Sweep) recorded(from, to int) (places []int) {
+	for place := from; place < to; place++ {
+		if s.records[place] != nil {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+func (r *Record) versionName() string { return cmp.Or(r.Version, "unrecorded") }
+
+func (s *Sweep) versions(places []int) []string {
+	names := make([]string, len(places))
+	for i, place := range places {
+		names[i] = s.records[place].versionName()
+	}
+	return distinct(names)
+}
+
+// groups has one for each setting or, if they are kept apart, for each version that has done some of its seeds.
+func (s *Sweep) groups(apart bool) (groups []Group) {
+	seeds := len(s.campaign.seeds)
+	for first := 0; first < len(s.jobs); first += seeds {
+		places := s.recorded(first, first+seeds)
+		versions := s.versions(places)
+		whole := Group{Setting: s.jobs[first].Setting, Problem: s.jobs[first].Problem, Version: strings.Join(versions, " "), places: places}
+		if !apart || versions == nil {
+			groups = append(groups, whole)
+			continue
+		}
+		for _, version := range versions {
+			g := whole
+			g.Version, g.Problem = version, g.Problem+" version="+version
+			g.places = slices.DeleteFunc(slices.Clone(places), func(place int) bool { return s.records[place].versionName() != version })
+			groups = append(groups, g)
+		}
+	}
+	return groups
+}
+
+// sumUp gives a group its counts and figures.
+func (s *Sweep) sumUp(g *Group) (failures []*Record) {
+	samples := map[string][]float64{}
+	for _, place := range g.places {
+		r := s.records[place]
+		if !r.succeeded() {
+			failures = append(failures, r)
+			continue
+		}
+		for name, value := range r.figures {
+			samples[name] = append(samples[name], value)
+		}
+	}
+	g.Runs, g.Failed, g.Figures = len(g.places)-len(failures), len(failures), estimate(samples)
+	return failures
 }
 
 func estimate(samples map[string][]float64) map[string]Estimate {
@@ -116,17 +178,17 @@ func estimate(samples map[string][]float64) map[string]Estimate {
 var unsafeInName = regexp.MustCompile(`[^\pL\pN._=]+`)
 
 // fileNames names each problem's best answer after it.
-func (s *Sweep) fileNames() map[string]string {
+func fileNames(groups []Group, extension string) map[string]string {
 	const longest = 50 // characters
 	names, taken := map[string]string{}, map[string]bool{"": true}
-	for i := range s.jobs {
-		if j := &s.jobs[i]; names[j.Problem] == "" {
-			plain := []rune(strings.TrimLeft(unsafeInName.ReplaceAllString(path.Base(j.Input)+strings.TrimPrefix(j.Problem, j.Input), "-"), ".-="))
+	for _, g := range groups {
+		if names[g.Problem] == "" {
+			plain := []rune(strings.TrimLeft(unsafeInName.ReplaceAllString(path.Base(g.Input)+strings.TrimPrefix(g.Problem, g.Input), "-"), ".-="))
 			name := string(plain[:min(len(plain), longest)])
 			if taken[strings.ToLower(name)] {
-				name += digest([]byte(j.Problem))[:8]
+				name += digest([]byte(g.Problem))[:8]
 			}
-			names[j.Problem], taken[strings.ToLower(name)] = name+j.Extension, true
+			names[g.Problem], taken[strings.ToLower(name)] = name+extension, true
 		}
 	}
 	return names

@@ -2,10 +2,12 @@ package sweep
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"github.com/gofrs/flock"
 )
@@ -22,6 +24,10 @@ type Sweep struct {
 	// Progress, if set, is told of runs that have ended, from any goroutine. Note is told what a user should know.
 	Progress func(runs int)
 	Note     func(string)
+
+	// Version names this program in the records. Runs of different versions are summed up apart, unless MixVersions is set.
+	Version     string
+	MixVersions bool
 }
 
 // Expand lists the runs of a campaign, whose paths start from dir, and refuses it if any could not begin.
@@ -51,12 +57,27 @@ func (s *Sweep) Open(results string) error {
 	if err := s.prepare(); err != nil {
 		return err
 	}
-	s.lock = flock.New(s.path(lockFile), flock.SetPermissions(0o666))
-	if held, err := s.lock.TryLock(); err == nil && !held { // some cluster file systems have no locks, and results are safe without
-		return fmt.Errorf("another sweep is at work in %s; wait for it, or give --out another folder", results)
+	err = s.takeLock()
+	if err != nil {
+		return err
 	}
 	_, err = s.refresh()
 	return err
+}
+
+func (s *Sweep) takeLock() error {
+	// NFS grants an exclusive lock only on a file that is open for writing.
+	s.lock = flock.New(s.path(lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
+	held, err := s.lock.TryLock()
+	switch {
+	case errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK): // each file is still written whole
+		s.Note(fmt.Sprintf("the file system of %s has no locks, so a second sweep there would not be stopped", s.folder))
+	case err != nil:
+		return fmt.Errorf("%s cannot be locked: %w; make %s writable, or give --out another folder", s.folder, err, s.path(lockFile))
+	case !held:
+		return fmt.Errorf("another sweep is at work in %s; wait for it, or give --out another folder", s.folder)
+	}
+	return nil
 }
 
 // Close frees the folder.
@@ -85,12 +106,21 @@ func (s *Sweep) refresh() (fresh int, err error) {
 	return fresh, err
 }
 
-// leaders has the rank of the best run of each problem.
-func (s *Sweep) leaders() map[string]*rank {
-	best := map[string]*rank{}
+// contest is the runs that are ranked against each other.
+type contest struct{ problem, version string }
+
+// contestOf is that of the run in a place, which must have a record.
+func (s *Sweep) contestOf(place int) contest {
+	return contest{s.jobs[place].Problem, s.records[place].Version}
+}
+
+// leaders has the rank of the best run of each contest.
+func (s *Sweep) leaders(contestOf func(place int) contest) map[contest]*rank {
+	best := map[contest]*rank{}
 	for i, r := range s.records {
-		if j := &s.jobs[i]; r.succeeded() && j.rank(r).beats(best[j.Problem]) {
-			best[j.Problem] = new(j.rank(r))
+		j := &s.jobs[i]
+		if r.succeeded() && j.rank(r).beats(best[contestOf(i)]) {
+			best[contestOf(i)] = new(j.rank(r))
 		}
 	}
 	return best
@@ -102,13 +132,15 @@ func (s *Sweep) hasAnswer(j *job) bool {
 }
 
 // missing lists the jobs that have not succeeded, and each best one whose answer is gone, as when a better one has left the campaign.
+// Only the version that did a run can give its answer again.
 func (s *Sweep) missing() (jobs []job) {
-	best := s.leaders()
+	best := s.leaders(s.contestOf)
 	for i, j := range s.jobs {
-		if j.Rival = best[j.Problem]; !s.records[i].succeeded() {
+		j.Version, j.Rival = s.Version, best[contest{j.Problem, s.Version}]
+		if !s.records[i].succeeded() {
 			jobs = append(jobs, j)
-		} else if j.Rival.Place == i && !s.hasAnswer(&j) {
-			j.Rival, j.Stored = nil, &best[j.Problem].Score
+		} else if j.Rival != nil && j.Rival.Place == i && !s.hasAnswer(&j) {
+			j.Rival, j.Stored = nil, &j.Rival.Score
 			jobs = append(jobs, j)
 		}
 	}
@@ -141,13 +173,18 @@ func (s *Sweep) complete(ctx context.Context, engine func([]job) error) error {
 // prune removes the answers of this campaign's runs that a stored answer beats.
 func (s *Sweep) prune() {
 	names, _ := s.list(answersDir)
-	stored, best := make(map[string]bool, len(names)), s.leaders()
+	stored, best := make(map[string]bool, len(names)), s.leaders(s.contestOf)
 	for _, name := range names {
 		stored[name] = true
 	}
 	has := func(j *job) bool { return stored[j.Key+j.Extension] }
 	for i := range s.jobs {
-		if j := &s.jobs[i]; s.records[i].succeeded() && has(j) && best[j.Problem].Place != i && has(&s.jobs[best[j.Problem].Place]) {
+		j := &s.jobs[i]
+		if !s.records[i].succeeded() || !has(j) {
+			continue
+		}
+		leader := best[s.contestOf(i)].Place
+		if leader != i && has(&s.jobs[leader]) {
 			_ = os.Remove(s.answerPath(j)) // one that stays only takes room
 		}
 	}

@@ -106,3 +106,15 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestALockThatFailsIsNotIgnored(t *testing.T) {
+	s := Sweep{folder: folder(t.TempDir())}
+	err := os.Mkdir(s.path(lockFile), 0o777) // which cannot be opened for writing
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = s.takeLock()
+	if !strings.Contains(fmt.Sprint(err), "cannot be locked") {
+		t.Errorf("got %v", err)
+	}
+}

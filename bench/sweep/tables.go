@@ -34,17 +34,17 @@ func (s *Sweep) writeTables(summary *Summary) error {
 		}
 		return append(cells, more...)
 	}
-	if err := s.writeTable("runs.csv", slices.Concat(head, []string{"seed", "status", "error"}, figures), len(s.jobs), func(i int) []string {
+	if err := s.writeTable("runs.csv", slices.Concat(head, []string{"seed", "status", "error"}, figures, []string{"version"}), len(s.jobs), func(i int) []string {
 		j, r := &s.jobs[i], s.records[i]
 		if r == nil {
-			return append(begin(j.Setting, j.Seed, "missing", ""), make([]string, len(figures))...)
+			return append(begin(j.Setting, j.Seed, "missing", ""), make([]string, len(figures)+1)...)
 		}
 		cells := begin(j.Setting, j.Seed, map[bool]string{true: "done", false: "failed"}[r.succeeded()], table.Cell(r.Error))
 		for _, name := range figures {
 			value, known := r.figures[name]
 			cells = append(cells, number(value, known))
 		}
-		return cells
+		return append(cells, table.Cell(r.versionName()))
 	}); err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (s *Sweep) writeTables(summary *Summary) error {
 	for _, name := range figures {
 		head = append(head, name, name+"_ci95")
 	}
-	return s.writeTable("summary.csv", head, len(summary.Groups), func(i int) []string {
+	return s.writeTable("summary.csv", append(head, "version"), len(summary.Groups), func(i int) []string {
 		g := &summary.Groups[i]
 		best := cmp.Or(g.Best, &Best{})
 		cells := begin(g.Setting, strconv.Itoa(g.Runs), strconv.Itoa(g.Failed), best.Seed, number(best.Score, g.Best != nil), best.File)
@@ -60,7 +60,7 @@ func (s *Sweep) writeTables(summary *Summary) error {
 			e, known := g.Figures[name]
 			cells = append(cells, number(e.Mean, known), number(*cmp.Or(e.Margin, new(0.0)), e.Margin != nil))
 		}
-		return cells
+		return append(cells, table.Cell(g.Version))
 	})
 }
 

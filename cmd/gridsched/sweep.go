@@ -24,7 +24,7 @@ type sweepRun struct {
 	*app
 	results, engine string
 	slurm           sweep.Slurm
-	dry             bool
+	dry, mix        bool
 }
 
 // taskCommand is what an array task runs.
@@ -44,6 +44,7 @@ func (a *app) sweepCommands() []*cobra.Command {
 	flags.StringVar(&s.slurm.Account, "account", "", "slurm: the `NAME` of the account")
 	flags.StringVar(&s.slurm.Time, "time-limit", "", "slurm: the `LIMIT` of each task, such as 30 (minutes) or 2:00:00")
 	flags.BoolVar(&s.dry, "no-run", false, "only summarize the results so far")
+	flags.BoolVar(&s.mix, "mix-versions", false, "average and rank the runs of different versions of gridsched together")
 	a.addReport(flags)
 	return []*cobra.Command{command, {
 		Use: taskCommand + " RESULTS LIST NUMBER", Hidden: true, Args: cobra.ExactArgs(3),
@@ -71,6 +72,7 @@ func (s *sweepRun) open(ctx context.Context, path string) (*sweep.Sweep, error) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
+	runs.Version, runs.MixVersions, runs.Note = exactVersion(), s.mix, s.note
 	return runs, nil
 }
 
@@ -115,7 +117,7 @@ func (s *sweepRun) run(ctx context.Context, command *cobra.Command, path string)
 	if failed := len(summary.Failures); err == nil && failed+summary.Unfinished > 0 && !s.dry {
 		err = fmt.Errorf("%d runs failed and %d did not finish; the same command tries those again", failed, summary.Unfinished)
 		if failed > 0 {
-			err = fmt.Errorf("%w. The first failure: %s", err, report.Printable(summary.Failures[0].Error))
+			err = fmt.Errorf("%w. The first failure: %s", err, summary.Failures[0].Error)
 		}
 	}
 	return err
@@ -128,7 +130,8 @@ func (s *sweepRun) complete(ctx context.Context, runs *sweep.Sweep) error {
 	}
 	bar := s.newProgress(missing)
 	defer bar.close()
-	if runs.Progress, runs.Note = bar.add, s.note; s.engine == "slurm" {
+	runs.Progress = bar.add
+	if s.engine == "slurm" {
 		return runs.RunOnSlurm(ctx, taskCommand)
 	}
 	return runs.RunLocally(ctx, s.tuning.Cores())
@@ -154,6 +157,9 @@ func summaryTable(s *sweep.Summary, most int) report.Table {
 	}
 	if len(s.Groups) > most {
 		t.Note("--json or summary.csv gives the rest.")
+	}
+	if s.Apart {
+		t.Note(fmt.Sprintf("%d versions of gridsched did these runs, and are summed up apart; --mix-versions joins them, and a new --out runs all again", len(s.Versions)))
 	}
 	if len(s.Failures)+s.Unfinished > 0 {
 		t.Note(fmt.Sprintf("%d runs failed and %d are missing; runs.csv lists them", len(s.Failures), s.Unfinished))

@@ -73,7 +73,7 @@ func escape(message string) string {
 // describe gives joined errors a line each. Cobra lays out its own, which come from parsing, in lines.
 func describe(err error, fromParsing bool) string {
 	var lines []string
-	joined, isJoined := err.(interface{ Unwrap() []error }) //nolint:errorlint // only the outermost is to be taken apart
+	joined, isJoined := err.(interface{ Unwrap() []error }) // only the outermost is to be taken apart
 	switch {
 	case isJoined:
 		for _, each := range joined.Unwrap() {

@@ -9,7 +9,8 @@ import (
 )
 
 func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+	build, ok := debug.ReadBuildInfo()
+	if ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
 	return "(unknown)"

@@ -63,6 +63,7 @@ func TestAFaultNamesItsLineAndCause(t *testing.T) {
 	const job = "submit,run\n0,1\n"
 	for _, c := range [][3]string{
 		{"id,submit,run\na,0,1\na,0,1\n", "", `line 3: job "a" is on line 2 too`},
+		{"submit,run,user\n0,1,ann\n0,1,Ann\n", "", `line 3: "Ann" is nearly the "ann"`},
 		{"submit,run\n0,10:00\n", "", `line 2: run is "10:00"`},
 		{"submit,run\n01/02/2024 10:00,1\n", "", `line 2: submit is "01/02/2024 10:00"`},
 		{"submit,run,gpus\n0,1,-4\n", "", `line 2: gpus is "-4"`},

@@ -38,7 +38,8 @@ func Matches(top []byte, columns ...table.Option) int { return jobColumns().Matc
 // by the rules for SWF traces. A job without CPUs has a processor for each GPU. On nodes, one without a node count
 // takes as few as hold it, and one with a count of 0 is spread over any.
 func ReadJobs(r io.Reader, options swf.Options, columns ...table.Option) (*batch.Problem, swf.Notes, error) {
-	log, packer, lines := swf.NewLog(options), newPacker(options.Nodes), map[string]int{}
+	log, packer := swf.NewLog(options), newPacker(options.Nodes)
+	lines, users := map[string]int{}, table.Spellings{}
 	err := table.Read(r, jobColumns(), func(row *table.Row) error {
 		e := swf.Entry{ID: strconv.Itoa(len(lines) + 1), Submit: submitTime(row), Run: seconds(row, "run")}
 		if row.Has("id") {
@@ -51,7 +52,9 @@ func ReadJobs(r io.Reader, options swf.Options, columns ...table.Option) (*batch
 		if row.Has("limit") && !clock.IsUnlimited(row.Text("limit")) {
 			e.Estimate = seconds(row, "limit")
 		}
-		e.User = log.User(optionalText(row, "user"))
+		user := optionalText(row, "user")
+		row.Fail(users.Check(user))
+		e.User = log.User(user)
 		e.Demand = batch.Demand{MemoryMB: megabytes(row), GPUs: count(row, "gpus"), Nodes: count(row, "nodes")}
 		procs := count(row, "cpus")
 		switch {

@@ -26,7 +26,7 @@ func nodeColumns() table.Columns {
 // ReadNodes reads the column name and any of cpus, memory_mb and gpus, and optionally count, cluster and speed.
 // It returns the options that put a trace on those nodes. Nodes that list no CPUs have a processor for each GPU.
 func ReadNodes(r io.Reader, columns ...table.Option) (swf.Options, error) {
-	m := machine{lines: map[string]int{}}
+	m := machine{lines: map[string]int{}, clusterNames: table.Spellings{}}
 	err := table.Read(r, nodeColumns(), m.addRow, columns...)
 	if err != nil {
 		return swf.Options{}, err
@@ -46,6 +46,7 @@ func ReadNodes(r io.Reader, columns ...table.Option) (swf.Options, error) {
 type machine struct {
 	swf.Options
 	lines              map[string]int // by name
+	clusterNames       table.Spellings
 	hasMemory, hasGPUs bool
 }
 
@@ -82,7 +83,7 @@ func (m *machine) addRow(row *table.Row) error {
 		node.Resources = batch.Resources{batch.CPU: int64(cpus), batch.Memory: int64(memory), batch.GPU: int64(gpus)}
 		m.Nodes, m.lines[node.Name] = append(m.Nodes, node), row.Line
 	}
-	return m.grow(node, copies*int64(cpus))
+	return cmp.Or(m.clusterNames.Check(node.Cluster), m.grow(node, copies*int64(cpus)))
 }
 
 // grow adds processors to a node's cluster.

@@ -20,8 +20,8 @@ import (
 
 var (
 	// slurmWord matches a column's name that Slurm has, outside an SWF comment, or the start of its JSON.
-	slurmWord = regexp.MustCompile(`(?im)^(?:[^;#\n].*)??\b(?:JobID|(?:JobID|Elapsed|Timelimit|CPUTime)Raw|(?:Alloc|Req)(?:CPUS|TRES|Nodes)|NCPUS|ReqMem|ExitCode|NodeList)\b` +
-		`|\A\s*\{[\s\S]*slurm|\A.*(?-i:\b(?:Elapsed|Timelimit|Eligible)\b)`)
+	slurmWord = regexp.MustCompile(`(?im)^(?:[^;#\n].*)??\b(?:JobID|(?:JobID|Elapsed|Timelimit|CPUTime)Raw|(?:Alloc|Req)(?:CPUS|TRES|Nodes)|NCPUS|ReqMem|ExitCode|NodeList|ReservationName)\b` +
+		`|\A\s*\{[\s\S]*slurm|\A(?:[^;#\n].*)?(?-i:\b(?:Elapsed|Timelimit|Eligible)\b)`)
 	// slurmRow matches a first line with a clock's digits between bars, or with a job's state.
 	slurmRow = regexp.MustCompile(`\A\s*[^;#\s].*(?:\|.*\d:\d\d|\d:\d\d.*\||\b(?:COMPLETED|CANCELLED|FAILED|RUNNING|PENDING|TIMEOUT)\b)`)
 )

@@ -24,13 +24,16 @@ var (
 func shapes() map[string]func(string) bool {
 	byColumn := map[string]func(string) bool{"jobid": idShape.MatchString}
 	for shape, columns := range map[*regexp.Regexp]string{
-		timeShape: "submit eligible start end submit_time eligible_time start_time", durationShape: "timelimit time_limit suspended",
+		timeShape: "submit eligible start end submit_time eligible_time start_time", durationShape: "timelimit time_limit",
 		amountPattern: "ncpus alloccpus reqcpus nnodes priority", resourcesShape: "alloctres reqtres tres_alloc",
 		wordShape: "user uid nodelist dependency", stateShape: "state",
 	} {
 		for column := range strings.FieldsSeq(columns) {
 			byColumn[column] = func(value string) bool { return shape.MatchString(value) || absent(value) }
 		}
+	}
+	for column := range strings.FieldsSeq("suspended cputime systemcpu totalcpu usercpu") { // never empty, among many that are
+		byColumn[column] = func(value string) bool { return strings.Contains(value, ":") }
 	}
 	byColumn["elapsed"] = func(value string) bool { return byColumn["timelimit"](value) || byColumn["end"](value) }
 	return byColumn

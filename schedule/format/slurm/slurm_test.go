@@ -57,7 +57,7 @@ func TestAccounting(t *testing.T) {
 			t.Errorf("got %+v, %+v, %+v", p, p.Placement.Demands, notes)
 		}
 	}
-	if IsAccounting([]byte("; JobID is column 1\n1 0 0")) {
+	if IsAccounting([]byte("; JobID is column 1, and Elapsed 4\n1 0 0")) {
 		t.Error("an SWF comment counts as a header")
 	}
 }
@@ -157,17 +157,18 @@ func TestHistoryAsPeopleHaveIt(t *testing.T) {
 	const head, first, second = "JobID|Submit|Start|Elapsed|Timelimit|NCPUS", "1|100|160|10:00|1:00:00|4", "2|110|110|00:09|10:00|1"
 	lines := func(lines ...string) string { return strings.Join(lines, "\n") + "\n" }
 	for name, text := range map[string]string{
-		"plain":           lines(head, first, second),
-		"raw":             lines("JobIDRaw|Submit|Start|ElapsedRaw|TimelimitRaw|AllocCPUS", "1|100|160|600|60|4", "2|110|110|9|10|1"),
-		"end":             lines("JobID|Submit|Start|End|Suspended|Timelimit|AllocTRES", "1|100|160|790|00:30|1:00:00|cpu=4", "2|110|110|119||10:00|cpu=1", "3|120|120|Unknown||10:00|cpu=1"),
-		"offsets":         lines(head, "1|1970-01-01T01:01:40+01:00|1969-12-31T19:02:40-0500|10:00|1:00:00|4", "2|1970-01-01T00:01:50Z|1970-01-01 00:01:50 +0000|00:09|10:00|1"),
-		"all quoted":      lines(`"JobID"|"Name"|"Submit"|"Start"|"Elapsed"|"Timelimit"|"NCPUS"`, `"1"|"a|b"|"100"|"160"|"10:00"|"1:00:00"|"4"`, `2|""|110|110|00:09|10:00|1`),
-		"some quoted":     lines(head, `"1"|100|160|"10:00"|1:00:00|4`, second),
-		"commas":          strings.ReplaceAll(lines(head, first, second), "|", ","),
-		"overlap":         lines(head, "1|100|160|02:00|1:00:00|4", "2|110|Unknown|00:00|10:00|1", "\ufeff"+head, first, second, second),
-		"two free":        lines("JobID|Constraints|Submit|Start|Elapsed|Timelimit|NCPUS|JobName", "1|intel|amd|100|160|10:00|1:00:00|4|a|b", "c|d|e|f|g", "2||110|110|00:09|10:00|1|"),
-		"breaks":          lines("JobID|Submit|Start|SubmitLine|Elapsed|Timelimit|NCPUS|", "1|100|160|a|b|c|d|", "", "make|10:00|1:00:00|4|", "2|110|110|x", "y|00:09|10:00|1|"),
-		"free text first": lines("JobName|"+head, "two", "lines|"+first, "a|b|"+second),
+		"plain":            lines(head, first, second),
+		"raw":              lines("JobIDRaw|Submit|Start|ElapsedRaw|TimelimitRaw|AllocCPUS", "1|100|160|600|60|4", "2|110|110|9|10|1"),
+		"end":              lines("JobID|Submit|Start|End|Suspended|Timelimit|AllocTRES", "1|100|160|790|00:30|1:00:00|cpu=4", "2|110|110|119||10:00|cpu=1", "3|120|120|Unknown||10:00|cpu=1"),
+		"offsets":          lines(head, "1|1970-01-01T01:01:40+01:00|1969-12-31T19:02:40-0500|10:00|1:00:00|4", "2|1970-01-01T00:01:50Z|1970-01-01 00:01:50 +0000|00:09|10:00|1"),
+		"all quoted":       lines(`"JobID"|"Name"|"Submit"|"Start"|"Elapsed"|"Timelimit"|"NCPUS"`, `"1"|"a|b"|"100"|"160"|"10:00"|"1:00:00"|"4"`, `2|""|110|110|00:09|10:00|1`),
+		"some quoted":      lines(head, `"1"|100|160|"10:00"|1:00:00|4`, second),
+		"commas":           strings.ReplaceAll(lines(head, first, second), "|", ","),
+		"overlap":          lines(head, "1|100|160|02:00|1:00:00|4", "2|110|Unknown|00:00|10:00|1", "\ufeff"+head, first, second, second),
+		"two free":         lines("JobID|Constraints|Submit|Start|Elapsed|Timelimit|NCPUS|JobName", "1|intel|amd|100|160|10:00|1:00:00|4|a|b", "c|d|e|f|g", "2||110|110|00:09|10:00|1|"),
+		"breaks":           lines("JobID|Submit|Start|SubmitLine|Elapsed|Timelimit|NCPUS|", "1|100|160|a|b|c|d|", "", "make|10:00|1:00:00|4|", "2|110|110|x", "y|00:09|10:00|1|"),
+		"empty neighbours": lines("JobID|Submit|Start|Elapsed|NCPUS|SubmitLine|SystemCPU|Timelimit|WCKey", "1|100|160|10:00|4|a|||00:00|1:00:00|", "2|110|110|00:09|1||00:00|10:00|"),
+		"free text first":  lines("JobName|"+head, "two", "lines|"+first, "a|b|"+second),
 	} {
 		got := summary(text, time.UTC)
 		if got != "1@0+60:600/3600*4 2@10+0:9/600*1" || !IsAccounting([]byte(text)) {

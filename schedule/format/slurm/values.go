@@ -49,8 +49,8 @@ func (p *parser) fail(what, text string) {
 // moment returns false for an absent time.
 func (p *parser) moment(text string) (clock.Moment, bool) {
 	if isDigits(text) {
-		seconds, err := strconv.ParseInt(text, 10, 48)
-		if err == nil {
+		seconds, err := strconv.ParseInt(text, 10, 64)
+		if err == nil && seconds <= batch.MaxTime {
 			return clock.Moment{Early: seconds, Late: seconds}, true
 		}
 	}

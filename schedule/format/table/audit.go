@@ -17,8 +17,9 @@ type audit struct {
 	*vocabulary
 	header
 	strangers []stranger
-	keys      []int    // the places of the columns that name things
-	named     []uint64 // the hash of each value in those
+	keys      []int        // the places of the columns that name things
+	named     []uint64     // the hash of each value in those
+	recent    [1024]uint64 // keeps most repeats out of named
 	seed      maphash.Seed
 }
 
@@ -68,7 +69,11 @@ func (a *audit) observe(cells []string) error {
 		return nil
 	}
 	for _, place := range a.keys {
-		a.named = append(a.named, a.hash(cellAt(cells, place)))
+		hash := a.hash(cellAt(cells, place))
+		recent := &a.recent[hash%uint64(len(a.recent))]
+		if *recent != hash {
+			*recent, a.named = hash, append(a.named, hash)
+		}
 	}
 	for i := range a.strangers {
 		s := &a.strangers[i]

@@ -132,6 +132,9 @@ func (v *vocabulary) interpret(spelled []string) header {
 	for i, name := range spelled {
 		claims[i] = v.claim(name)
 	}
+	if len(v.Required) > 0 && !slices.ContainsFunc(claims, func(c claim) bool { return c.standing != unknown }) { // as most lines are
+		return header{missing: v.Required}
+	}
 	taken := map[string]bool{}
 	for standing := chosen; standing > unknown; standing-- {
 		for i, c := range claims {
@@ -163,7 +166,10 @@ func (v *vocabulary) findHeader(text []byte, separators string) header {
 		if len(v.roles) == 0 && !bytes.ContainsFunc(line, unicode.IsLetter) {
 			continue
 		}
-		for _, separator := range separators {
+		for i, separator := range separators {
+			if i > 0 && !bytes.ContainsRune(line, separator) {
+				continue
+			}
 			names, _ := newReader(bytes.NewReader(line), separator).Read() // a line that is not CSV has no names
 			h := v.interpret(names[:trim(names)])
 			h.line, h.end, h.text, h.separator = number, end, string(bytes.TrimSpace(line)), separator

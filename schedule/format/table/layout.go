@@ -13,6 +13,8 @@ type layout struct {
 	free    []int               // places
 	runs    []run               // one before each free column, and one after the last; some are empty
 	shapes  []func(string) bool // by place; nil if the value does not matter
+	// lastShaped is the last column past free text that has a shape, or none. It shows most shifts at little cost.
+	lastShaped run
 }
 
 type run struct{ from, to int }
@@ -31,6 +33,9 @@ func newLayout(names []string, columns Columns) layout {
 			l.free, l.runs, from = append(l.free, place), append(l.runs, run{from, place}), place+1
 		} else if l.shapes[place] == nil && slices.Contains(columns.all(), name) {
 			l.shapes[place] = func(string) bool { return true }
+		}
+		if l.shapes[place] != nil && l.free != nil {
+			l.lastShaped = run{place, place + 1}
 		}
 	}
 	l.runs = append(l.runs, run{from, len(names)})

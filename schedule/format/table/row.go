@@ -141,7 +141,7 @@ func cellAt(cells []string, place int) string {
 	return cells[place]
 }
 
-// Fail reports a bad value as the getters do.
+// Fail reports a bad value as the getters do. A nil error is no failure.
 func (r *Row) Fail(err error) { r.err = cmp.Or(r.err, err) }
 
 // Cell makes text safe to write as a value: an apostrophe goes before whatever a spreadsheet would run as a formula.

@@ -84,3 +84,28 @@ func TestAnEndlessFileIsRefused(t *testing.T) {
 		}
 	}
 }
+
+// Whatever free text holds, each row that is read has its values in their own columns.
+func FuzzFreeText(f *testing.F) {
+	f.Add("a|b", "c\nd|")
+	columns := Columns{
+		Required: []string{"id", "start", "end"}, FreeText: []string{"name", "comment"},
+		Shapes: map[string]func(string) bool{
+			"id": func(v string) bool { return v == "§1" }, "start": func(v string) bool { return v == "§2" }, "end": func(v string) bool { return v == "§3" },
+		},
+	}
+	f.Fuzz(func(t *testing.T, name, comment string) {
+		if strings.Contains(name+comment, "§") || strings.Count(name+comment, "|") > 100 {
+			t.Skip()
+		}
+		line := "§1|" + name + "|§2|" + comment + "|§3\n"
+		var got string
+		err := Read(strings.NewReader("id|name|start|comment|end\n"+line+"§1||§2||§3\n"), columns, func(row *Row) error {
+			got += row.Text("id") + row.Text("start") + row.Text("end")
+			return nil
+		})
+		if err != nil || got != "§1§2§3§1§2§3" {
+			t.Errorf("got %q and %v", got, err)
+		}
+	})
+}

@@ -78,7 +78,7 @@ func (u *unquoted) Read() ([]string, error) {
 // complete joins the lines into which free text has broken a row, and returns a value for each column.
 func (u *unquoted) complete(fields []string) ([]string, error) {
 	plain := len(fields) == u.width && (u.width == u.columns || fields[u.width-1] == "")
-	if len(fields) >= u.columns && len(u.free) == 0 || plain && len(u.peek()) >= u.width || u.isHeader(fields) {
+	if len(fields) >= u.columns && len(u.free) == 0 || plain && len(u.peek()) >= u.width && u.fits(fields, u.lastShaped, 0) || u.isHeader(fields) {
 		return fields, nil
 	}
 	for len(u.free) > 0 && len(fields) > u.free[0] && len(fields)+u.read-u.first < u.columns+mostPieces {

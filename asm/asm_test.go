@@ -77,25 +77,6 @@ func TestGapIsTheEarliest(t *testing.T) {
 	})
 }
 
-func TestHolesAgreeWithEachSecond(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		end, free, seconds := drawSteps(t)
-		amount, wantLongest, wantLast := rapid.Int32Range(0, 9).Draw(t, "amount"), int32(0), end[0]
-		for second := end[0]; int(second) < len(seconds); second++ {
-			if seconds[second] < amount {
-				wantLongest, wantLast = max(wantLongest, second-wantLast), second+1
-			}
-		}
-		end, _ = guarded(t, end, Slack)
-		free, _ = guarded(t, free, Slack)
-		for _, mode := range modes {
-			if longest, last := mode.Holes(end, free, amount); longest != wantLongest || last != wantLast {
-				t.Fatalf("%v: the longest is %d and the last starts at %d, want %d and %d", mode, longest, last, wantLongest, wantLast)
-			}
-		}
-	})
-}
-
 func TestFillBooksEachEarliestGap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		end, free, seconds := drawSteps(t)
@@ -103,11 +84,12 @@ func TestFillBooksEachEarliestGap(t *testing.T) {
 		procs, durations, latest := ints(t, n, 1, 3), ints(t, n, 1, 5), slices.Repeat([]int32{math.MaxInt32}, n)
 		if n > 0 {
 			latest[rapid.IntRange(0, n-1).Draw(t, "hurried")] = rapid.Int32Range(0, 400).Draw(t, "latest")
+			procs[rapid.IntRange(0, n-1).Draw(t, "unsized")] *= rapid.Int32Range(0, 1).Draw(t, "sized")
 		}
 		var want []int32
 		for job := range n {
 			start := gapBySecond(seconds, procs[job], durations[job], end[0])
-			if start == NoGap || start > latest[job] {
+			if procs[job] == 0 || start == NoGap || start > latest[job] {
 				break
 			}
 			want = append(want, start)

@@ -13,8 +13,8 @@ type Curve = struct {
 	Pace, Tail float32
 }
 
-// MaxCost caps the cost of one job, so that 2^23 of them fit an int64.
-const MaxCost = 1 << 40
+// MaxCost caps the cost of one job, so that 2^12 of them fit an int64.
+const MaxCost = 1 << 50
 
 // Cost sums the cost of each job's start.
 func (m Mode) Cost(starts []int32, ages, weights []float32, curve *Curve) int64 {

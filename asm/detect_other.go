@@ -8,7 +8,6 @@ const hasAVX2, hasAVX512 = false, false
 var (
 	gapAVX2, gapAVX512                     = gapPlain, gapPlain
 	gapRowsAVX2, gapRowsAVX512             = gapRowsPlain, gapRowsPlain
-	holesAVX2, holesAVX512                 = holesPlain, holesPlain
 	fillAVX2, fillAVX512                   = fillPlain, fillPlain
 	firstFitAVX2, firstFitAVX512           = firstFitPlain, firstFitPlain
 	addAVX2, addAVX512                     = addPlain, addPlain

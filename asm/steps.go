@@ -45,30 +45,8 @@ func search(end, free []int32, procs, duration, from int32) (start int32, last i
 	return NoGap, 0
 }
 
-// Holes sums up the stretches in which an amount is free: the length of the longest that a step with less ends,
-// and the end of the last such step, or the beginning.
-func (m Mode) Holes(end, free []int32, amount int32) (longest, lastStart int32) {
-	_, _, _ = end[0], end[:len(end)+Slack], free[:len(end)+Slack]
-	switch {
-	case m.avx512():
-		return holesAVX512(end, free, amount)
-	case m.avx2():
-		return holesAVX2(end, free, amount)
-	}
-	return holesPlain(end, free, amount)
-}
-
-func holesPlain(end, free []int32, amount int32) (longest, lastStart int32) {
-	free, lastStart = free[:len(end)], end[0]
-	for i := 1; i < len(end); i++ {
-		blocked := (free[i] - amount) >> 31 // all ones or none, which spares a branch that cannot be predicted
-		longest, lastStart = max(longest, (end[i-1]-lastStart)&blocked), max(lastStart, end[i]&blocked)
-	}
-	return longest, lastStart
-}
-
-// Fill books jobs in order, each in its earliest gap, and writes their starts. It stops at the first job that has no gap
-// by its latest start, and returns the new length of end and free and the number of jobs booked.
+// Fill books jobs in order, each in its earliest gap, and writes their starts. It stops at the first job that has 0 procs
+// or no gap by its latest start, and returns the new length of end and free and the number of jobs booked.
 // Each job needs one more element of capacity in end and free. latest and starts may be the same slice.
 func (m Mode) Fill(end, free, procs, durations, latest, starts []int32) (steps, placed int) {
 	room, jobs := len(end)+len(procs)+Slack, len(procs)
@@ -85,6 +63,9 @@ func (m Mode) Fill(end, free, procs, durations, latest, starts []int32) (steps, 
 func fillPlain(end, free, procs, durations, latest, starts []int32) (steps, placed int) {
 	first := 0 // a job that is no narrower and no shorter than the one before cannot start earlier
 	for job, width := range procs {
+		if width == 0 {
+			return len(end), job
+		}
 		if job > 0 && (width < procs[job-1] || durations[job] < durations[job-1]) {
 			first = 0
 		}

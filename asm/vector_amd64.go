@@ -14,9 +14,6 @@ func gapRowsAVX2(end []int32, stride int, needs []struct {
 }, duration int32, from int32) int32
 
 //go:noescape
-func holesAVX2(end []int32, free []int32, amount int32) (longest int32, lastStart int32)
-
-//go:noescape
 func fillAVX2(end []int32, free []int32, procs []int32, durations []int32, latest []int32, starts []int32) (steps int, placed int)
 
 //go:noescape
@@ -101,9 +98,6 @@ func gapRowsAVX512(end []int32, stride int, needs []struct {
 	Row    int32
 	Amount int32
 }, duration int32, from int32) int32
-
-//go:noescape
-func holesAVX512(end []int32, free []int32, amount int32) (longest int32, lastStart int32)
 
 //go:noescape
 func fillAVX512(end []int32, free []int32, procs []int32, durations []int32, latest []int32, starts []int32) (steps int, placed int)

@@ -181,111 +181,6 @@ done:
 	VZEROUPPER
 	RET
 
-// func holesAVX2(end []int32, free []int32, amount int32) (longest int32, lastStart int32)
-// Requires: AVX, AVX2
-TEXT ·holesAVX2(SB), NOSPLIT, $0-64
-	MOVQ         end_base+0(FP), AX
-	MOVQ         free_base+24(FP), CX
-	MOVQ         end_len+8(FP), DX
-	MOVL         amount+48(FP), BX
-	VMOVD        BX, X0
-	VPBROADCASTD X0, Y0
-	VPBROADCASTD (AX), Y1
-	VPBROADCASTD (AX), Y2
-	VPXOR        Y3, Y3, Y3
-	MOVQ         $0x00000001, BX
-
-whole:
-	MOVQ       DX, SI
-	SUBQ       BX, SI
-	CMPQ       SI, $0x08
-	JLT        partial
-	VPCMPGTD   -4(CX)(BX*4), Y0, Y4
-	VPCMPGTD   (CX)(BX*4), Y0, Y5
-	VMOVDQU    -4(AX)(BX*4), Y6
-	VPAND      Y6, Y4, Y4
-	VPSLLQ     $0x20, Y4, Y7
-	VPMAXSD    Y7, Y4, Y4
-	VPSHUFD    $0x54, Y4, Y7
-	VPMAXSD    Y7, Y4, Y4
-	VPSHUFD    $0xff, Y4, Y7
-	VPERM2I128 $0x01, Y7, Y7, Y8
-	VPBLENDD   $0xf0, Y8, Y4, Y9
-	VPMAXSD    Y1, Y4, Y4
-	VPMAXSD    Y9, Y4, Y4
-	VPMAXSD    Y8, Y7, Y7
-	VPMAXSD    Y7, Y1, Y1
-	VPSUBD     Y4, Y6, Y4
-	VPAND      Y4, Y5, Y4
-	VPMAXSD    Y4, Y3, Y3
-	VPAND      (AX)(BX*4), Y5, Y4
-	VPMAXSD    Y4, Y2, Y2
-	ADDQ       $0x08, BX
-	JMP        whole
-
-partial:
-	VMOVD        SI, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     laneNumbers<>+0(SB), Y4, Y4
-	VPCMPGTD     -4(CX)(BX*4), Y0, Y5
-	VPCMPGTD     (CX)(BX*4), Y0, Y0
-	VPAND        Y5, Y4, Y5
-	VPAND        Y0, Y4, Y0
-	VMOVDQU      -4(AX)(BX*4), Y4
-	VPAND        Y4, Y5, Y5
-	VPSLLQ       $0x20, Y5, Y6
-	VPMAXSD      Y6, Y5, Y5
-	VPSHUFD      $0x54, Y5, Y6
-	VPMAXSD      Y6, Y5, Y5
-	VPSHUFD      $0xff, Y5, Y6
-	VPERM2I128   $0x01, Y6, Y6, Y7
-	VPBLENDD     $0xf0, Y7, Y5, Y8
-	VPMAXSD      Y1, Y5, Y5
-	VPMAXSD      Y8, Y5, Y5
-	VPMAXSD      Y7, Y6, Y6
-	VPMAXSD      Y6, Y1, Y1
-	VPSUBD       Y5, Y4, Y1
-	VPAND        Y1, Y0, Y1
-	VPMAXSD      Y1, Y3, Y3
-	VPAND        (AX)(BX*4), Y0, Y0
-	VPMAXSD      Y0, Y2, Y2
-	VPSHUFD      $0xb1, Y3, Y0
-	VPMAXSD      Y0, Y3, Y3
-	VPSHUFD      $0x4e, Y3, Y0
-	VPMAXSD      Y0, Y3, Y3
-	VPERM2I128   $0x01, Y3, Y3, Y0
-	VPMAXSD      Y0, Y3, Y3
-	VMOVD        X3, AX
-	VPSHUFD      $0xb1, Y2, Y0
-	VPMAXSD      Y0, Y2, Y2
-	VPSHUFD      $0x4e, Y2, Y0
-	VPMAXSD      Y0, Y2, Y2
-	VPERM2I128   $0x01, Y2, Y2, Y0
-	VPMAXSD      Y0, Y2, Y2
-	VMOVD        X2, CX
-	MOVL         AX, longest+56(FP)
-	MOVL         CX, lastStart+60(FP)
-	VZEROUPPER
-	RET
-
-DATA laneNumbers<>+0(SB)/4, $0x00000000
-DATA laneNumbers<>+4(SB)/4, $0x00000001
-DATA laneNumbers<>+8(SB)/4, $0x00000002
-DATA laneNumbers<>+12(SB)/4, $0x00000003
-DATA laneNumbers<>+16(SB)/4, $0x00000004
-DATA laneNumbers<>+20(SB)/4, $0x00000005
-DATA laneNumbers<>+24(SB)/4, $0x00000006
-DATA laneNumbers<>+28(SB)/4, $0x00000007
-DATA laneNumbers<>+32(SB)/4, $0x00000008
-DATA laneNumbers<>+36(SB)/4, $0x00000009
-DATA laneNumbers<>+40(SB)/4, $0x0000000a
-DATA laneNumbers<>+44(SB)/4, $0x0000000b
-DATA laneNumbers<>+48(SB)/4, $0x0000000c
-DATA laneNumbers<>+52(SB)/4, $0x0000000d
-DATA laneNumbers<>+56(SB)/4, $0x0000000e
-DATA laneNumbers<>+60(SB)/4, $0x0000000f
-GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
-
 // func fillAVX2(end []int32, free []int32, procs []int32, durations []int32, latest []int32, starts []int32) (steps int, placed int)
 // Requires: AVX, AVX2, BMI, CMOV
 TEXT ·fillAVX2(SB), NOSPLIT, $0-160
@@ -303,6 +198,8 @@ TEXT ·fillAVX2(SB), NOSPLIT, $0-160
 	JZ    none
 
 job:
+	CMPL         (BX)(R9*4), $0x00
+	JEQ          none
 	VPBROADCASTD (BX)(R9*4), Y0
 	VPBROADCASTD (SI)(R9*4), Y1
 	VPBROADCASTD (AX)(R10*4), Y2
@@ -503,6 +400,24 @@ found:
 	VZEROUPPER
 	RET
 
+DATA laneNumbers<>+0(SB)/4, $0x00000000
+DATA laneNumbers<>+4(SB)/4, $0x00000001
+DATA laneNumbers<>+8(SB)/4, $0x00000002
+DATA laneNumbers<>+12(SB)/4, $0x00000003
+DATA laneNumbers<>+16(SB)/4, $0x00000004
+DATA laneNumbers<>+20(SB)/4, $0x00000005
+DATA laneNumbers<>+24(SB)/4, $0x00000006
+DATA laneNumbers<>+28(SB)/4, $0x00000007
+DATA laneNumbers<>+32(SB)/4, $0x00000008
+DATA laneNumbers<>+36(SB)/4, $0x00000009
+DATA laneNumbers<>+40(SB)/4, $0x0000000a
+DATA laneNumbers<>+44(SB)/4, $0x0000000b
+DATA laneNumbers<>+48(SB)/4, $0x0000000c
+DATA laneNumbers<>+52(SB)/4, $0x0000000d
+DATA laneNumbers<>+56(SB)/4, $0x0000000e
+DATA laneNumbers<>+60(SB)/4, $0x0000000f
+GLOBL laneNumbers<>(SB), RODATA|NOPTR, $64
+
 // func addAVX2(values []int32, amount int32)
 // Requires: AVX, AVX2
 TEXT ·addAVX2(SB), NOSPLIT, $0-28
@@ -598,7 +513,7 @@ TEXT ·costAVX2(SB), NOSPLIT, $0-88
 	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
 	VPXOR        Y4, Y4, Y4
-	MOVL         $0x53800000, SI
+	MOVL         $0x58800000, SI
 	VMOVD        SI, X5
 	VPBROADCASTD X5, Y5
 	XORQ         SI, SI
@@ -1542,99 +1457,6 @@ done:
 	VZEROUPPER
 	RET
 
-// func holesAVX512(end []int32, free []int32, amount int32) (longest int32, lastStart int32)
-// Requires: AVX, AVX512CD, AVX512F
-TEXT ·holesAVX512(SB), NOSPLIT, $0-64
-	MOVQ         end_base+0(FP), AX
-	MOVQ         free_base+24(FP), CX
-	MOVQ         end_len+8(FP), DX
-	MOVL         amount+48(FP), BX
-	VMOVD        BX, X0
-	VPBROADCASTD X0, Z0
-	VPBROADCASTD (AX), Z1
-	VPBROADCASTD (AX), Z2
-	VPXORD       Z3, Z3, Z3
-	MOVQ         $0x00000001, BX
-
-whole:
-	MOVQ      DX, SI
-	SUBQ      BX, SI
-	CMPQ      SI, $0x10
-	JLT       partial
-	VPCMPGTD  -4(CX)(BX*4), Z0, K1
-	VPCMPGTD  (CX)(BX*4), Z0, K2
-	VMOVDQU32 -4(AX)(BX*4), Z4
-
-	// The leading zeros of the mask's bits up to a lane name the lane to take, among the reversed values.
-	VPBROADCASTMW2D K1, Z5
-	VPANDD          bitsUpToLane<>+0(SB), Z5, Z5
-	VPLZCNTD        Z5, Z5
-	VMOVDQU32       lanesReversed<>+0(SB), Z6
-	VPERMD          Z4, Z6, Z6
-	VPXORD          Z7, Z7, Z7
-	VPERMI2D        Z6, Z7, Z5
-	VPMAXSD         Z1, Z5, Z6
-	VPBROADCASTD    lanesReversed<>+0(SB), Z9
-	VPERMD          Z5, Z9, Z5
-	VPMAXSD         Z5, Z1, Z1
-	VPSUBD          Z6, Z4, Z4
-	VMOVDQU32.Z     Z4, K2, Z4
-	VPMAXSD         Z4, Z3, Z3
-	VMOVDQU32.Z     (AX)(BX*4), K2, Z4
-	VPMAXSD         Z4, Z2, Z2
-	ADDQ            $0x10, BX
-	JMP             whole
-
-partial:
-	VMOVD        SI, X4
-	VPBROADCASTD X4, Z4
-	VPCMPGTD     laneNumbers<>+0(SB), Z4, K1
-	VPCMPGTD     -4(CX)(BX*4), Z0, K2
-	VPCMPGTD     (CX)(BX*4), Z0, K3
-	KANDW        K2, K1, K2
-	KANDW        K3, K1, K1
-	VMOVDQU32    -4(AX)(BX*4), Z0
-
-	// The leading zeros of the mask's bits up to a lane name the lane to take, among the reversed values.
-	VPBROADCASTMW2D K2, Z4
-	VPANDD          bitsUpToLane<>+0(SB), Z4, Z4
-	VPLZCNTD        Z4, Z4
-	VMOVDQU32       lanesReversed<>+0(SB), Z5
-	VPERMD          Z0, Z5, Z5
-	VPXORD          Z8, Z8, Z8
-	VPERMI2D        Z5, Z8, Z4
-	VPMAXSD         Z1, Z4, Z5
-	VPBROADCASTD    lanesReversed<>+0(SB), Z6
-	VPERMD          Z4, Z6, Z4
-	VPMAXSD         Z4, Z1, Z1
-	VPSUBD          Z5, Z0, Z0
-	VMOVDQU32.Z     Z0, K1, Z0
-	VPMAXSD         Z0, Z3, Z3
-	VMOVDQU32.Z     (AX)(BX*4), K1, Z0
-	VPMAXSD         Z0, Z2, Z2
-	VPSHUFD         $0xb1, Z3, Z0
-	VPMAXSD         Z0, Z3, Z3
-	VPSHUFD         $0x4e, Z3, Z0
-	VPMAXSD         Z0, Z3, Z3
-	VSHUFI64X2      $0xb1, Z3, Z3, Z0
-	VPMAXSD         Z0, Z3, Z3
-	VSHUFI64X2      $0x4e, Z3, Z3, Z0
-	VPMAXSD         Z0, Z3, Z3
-	VMOVD           X3, AX
-	VPSHUFD         $0xb1, Z2, Z0
-	VPMAXSD         Z0, Z2, Z2
-	VPSHUFD         $0x4e, Z2, Z0
-	VPMAXSD         Z0, Z2, Z2
-	VSHUFI64X2      $0xb1, Z2, Z2, Z0
-	VPMAXSD         Z0, Z2, Z2
-	VSHUFI64X2      $0x4e, Z2, Z2, Z0
-	VPMAXSD         Z0, Z2, Z2
-	VMOVD           X2, CX
-	MOVL            AX, longest+56(FP)
-	MOVL            CX, lastStart+60(FP)
-	VZEROUPPER
-	RET
-
 // func fillAVX512(end []int32, free []int32, procs []int32, durations []int32, latest []int32, starts []int32) (steps int, placed int)
 // Requires: AVX, AVX512CD, AVX512F, BMI, CMOV
 TEXT ·fillAVX512(SB), NOSPLIT, $0-160
@@ -1652,6 +1474,8 @@ TEXT ·fillAVX512(SB), NOSPLIT, $0-160
 	JZ    none
 
 job:
+	CMPL         (BX)(R9*4), $0x00
+	JEQ          none
 	VPBROADCASTD (BX)(R9*4), Z0
 	VPBROADCASTD (SI)(R9*4), Z1
 	VPBROADCASTD (AX)(R10*4), Z2
@@ -1928,7 +1752,7 @@ TEXT ·costAVX512(SB), NOSPLIT, $0-88
 	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Z3
 	VPXORD       Z4, Z4, Z4
-	MOVL         $0x53800000, SI
+	MOVL         $0x58800000, SI
 	VMOVD        SI, X5
 	VPBROADCASTD X5, Z5
 	XORQ         SI, SI

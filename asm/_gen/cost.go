@@ -16,7 +16,7 @@ func cost() {
 
 	Comment("Adding 2^52 to a smaller float64 leaves its nearest integer in the low bits.")
 	magic, limit, total := doubleConstant(math.Float64bits(1<<52)), GP32(), zeros()
-	MOVL(U32(math.Float32bits(1<<40)), limit)
+	MOVL(U32(math.Float32bits(1<<50)), limit)
 	most := broadcast(limit)
 
 	times := func(a, b reg.VecVirtual) reg.VecVirtual { return apply(VMULPS, b, a) }

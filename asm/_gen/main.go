@@ -6,7 +6,7 @@ import "github.com/mmcloughlin/avo/build"
 func main() {
 	build.ConstraintExpr("amd64,!purego")
 	for _, lanes = range []int{avx2, avx512} {
-		for _, emit := range []func(){gap, gapRows, holes, fill, firstFit, add, bounds, cost, advance, finish, finishLiteral, cheapest, earliest, erlangSums} {
+		for _, emit := range []func(){gap, gapRows, fill, firstFit, add, bounds, cost, advance, finish, finishLiteral, cheapest, earliest, erlangSums} {
 			emit()
 		}
 	}

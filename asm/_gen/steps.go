@@ -145,23 +145,6 @@ func gapRows() {
 	}))
 }
 
-func holes() {
-	routine("holes", "func(end, free []int32, amount int32) (longest, lastStart int32)")
-	s, amount, i := loadSteps(), loadLanes("amount"), GP64()
-	carry, lastStart, longest := broadcast(Mem{Base: s.end.base}), broadcast(Mem{Base: s.end.base}), zeros()
-	MOVQ(U32(1), i)
-	eachVector(i, s.n, func(counted mask) {
-		before, blocked := greater(amount, s.free.at(i, -1)), greater(amount, s.free.at(i, 0))
-		if counted != nil {
-			before, blocked = both(before, counted), both(blocked, counted)
-		}
-		begin := load(s.end.at(i, -1))
-		VPMAXSD(keep(blocked, apply(VPSUBD, latestIn(before, begin, carry), begin)), longest, longest)
-		VPMAXSD(keep(blocked, s.end.at(i, 0)), lastStart, lastStart)
-	})
-	leave(reduce(VPMAXSD, longest), reduce(VPMAXSD, lastStart))
-}
-
 func leaveGap(start reg.VecVirtual) {
 	result := GP32()
 	VMOVD(start.AsX(), result)
@@ -181,6 +164,8 @@ func fill() {
 	JZ(LabelRef("none"))
 
 	Label("job")
+	CMPL(widths.at(job, 0), U8(0))
+	JEQ(LabelRef("none"))
 	procs, duration := broadcast(widths.at(job, 0)), broadcast(durations.at(job, 0))
 	start := s.search(procs, duration, broadcast(s.end.at(last, 0)), last)
 	startTime := GP32()

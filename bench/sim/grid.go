@@ -18,6 +18,7 @@ const (
 type grid struct {
 	jobs     batch.Jobs
 	clusters batch.Clusters
+	overrun  int32
 	schedule *batch.Schedule
 
 	now, wake           int64
@@ -37,7 +38,7 @@ type remainder struct {
 
 func newGrid(p *batch.Problem) *grid {
 	g := &grid{
-		jobs: p.Jobs, clusters: p.Clusters, schedule: batch.NewSchedule(p.Jobs.Len()),
+		jobs: p.Jobs, clusters: p.Clusters, overrun: p.Overrun, schedule: batch.NewSchedule(p.Jobs.Len()),
 		wake: never, running: newTournament(p.Jobs.Submit[0]), state: make([]int32, p.Jobs.Len()),
 	}
 	for _, c := range p.Clusters {
@@ -73,6 +74,9 @@ func (g *grid) start(job int32, cluster int) {
 		return
 	}
 	seconds, slice := g.clusters[cluster].Duration(g.jobs.Run[job]), g.schedule.Len()
+	if g.overrun > 0 && g.jobs.Run[job] == g.jobs.Estimate[job] {
+		seconds += int64(g.overrun)
+	}
 	if g.state[job] == paused {
 		rest := g.suspended[job]
 		if rest.cluster != cluster {
@@ -115,6 +119,16 @@ func (g *grid) Promise(job int32, start int64) {
 		return
 	}
 	g.schedule.SetPromise(job, g.jobs.Len(), start)
+}
+
+func (g *grid) Withdraw(job int32) {
+	switch {
+	case !g.known(job) || g.overrun == 0 && (g.nodes == nil || len(g.nodes.Outages) == 0):
+		g.refuse(job, "withdraws the promise of", "there are no outages or overruns")
+	case (g.nodes == nil || !g.nodes.begun[job]) && g.schedule.PromiseOf(job) != batch.NoPromise:
+		g.schedule.Promise[job] = batch.NoPromise
+		g.schedule.Withdrawn++
+	}
 }
 
 func (g *grid) WakeAt(time int64) {

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/gridsched/gridsched/schedule/batch"
@@ -17,8 +16,7 @@ type nodes struct {
 	grid      *grid
 	numbers   map[string]int32
 	clusterOf []int32
-	jobsOn    []map[int32]bool
-	sliceOf   map[int32]int  // of running jobs
+	spare     []batch.Part   // room for the parts of jobs to come
 	changes   []change       // to come, by time
 	outages   []int          // that hold each node down
 	begun     map[int32]bool // jobs that were killed, whose promise is behind them
@@ -39,21 +37,16 @@ type change struct {
 func newNodes(g *grid, p *batch.Problem, rule policy.NodePolicy) *nodes {
 	n := &nodes{
 		NodePolicy: rule, Placement: p.Placement, grid: g, numbers: map[string]int32{}, clusterOf: p.ClusterOfNodes(),
-		sliceOf: map[int32]int{}, begun: map[int32]bool{}, requests: map[size]batch.Request{}, outages: make([]int, len(p.Placement.Nodes)),
+		begun: map[int32]bool{}, requests: map[size]batch.Request{}, outages: make([]int, len(p.Placement.Nodes)),
 	}
 	for i, node := range n.Nodes {
-		n.numbers[node.Name], n.jobsOn = int32(i), append(n.jobsOn, map[int32]bool{})
+		n.numbers[node.Name] = int32(i)
 	}
 	for _, o := range n.Outages {
 		n.changes = append(n.changes, change{o.Start, o.Node, 1}, change{o.End, o.Node, -1})
 	}
 	slices.SortStableFunc(n.changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.time, b.time), int(b.sign-a.sign)) })
 	return n
-}
-
-func (n *nodes) Finish(grid policy.Grid, job policy.Job, cluster int, start int64) error {
-	n.vacate(job.ID)
-	return n.NodePolicy.Finish(grid, job, cluster, start)
 }
 
 func (n *nodes) Submit(grid policy.Grid, job policy.Job) error {
@@ -82,10 +75,9 @@ func (n *nodes) applyOutages() (err error) {
 			err = n.NodeUp(g, n.Nodes[c.node].Name)
 		case n.outages[c.node] == 1 && c.sign > 0:
 			var killed []policy.Job
-			for _, job := range slices.Sorted(maps.Keys(n.jobsOn[c.node])) {
+			for _, job := range n.jobsOn(c.node) {
 				s := g.halt(job, waiting)
 				g.schedule.End[s.slice], g.schedule.Killed[s.slice] = g.now, true
-				n.vacate(job)
 				n.begun[job] = true
 				killed = append(killed, g.visible(job))
 			}
@@ -95,11 +87,26 @@ func (n *nodes) applyOutages() (err error) {
 	return err
 }
 
-func (n *nodes) vacate(job int32) {
-	for _, part := range n.grid.schedule.Parts[n.sliceOf[job]] {
-		delete(n.jobsOn[part.Node], job)
+// jobsOn returns the jobs that run on a node, in order.
+func (n *nodes) jobsOn(node int32) (jobs []int32) {
+	g := n.grid
+	for at, s := range g.running.seats {
+		running := g.known(s.job) && g.state[s.job] == int32(at)+1 // a vacant seat holds the number of another
+		if running && slices.ContainsFunc(g.schedule.Parts[s.slice], func(part batch.Part) bool { return part.Node == node }) {
+			jobs = append(jobs, s.job)
+		}
 	}
-	delete(n.sliceOf, job)
+	slices.Sort(jobs)
+	return jobs
+}
+
+// number looks a node up. A job's nodes mostly follow each other.
+func (n *nodes) number(name string, previous int32) (node int32, known bool) {
+	if next := previous + 1; int(next) < len(n.Nodes) && n.Nodes[next].Name == name {
+		return next, true
+	}
+	node, known = n.numbers[name]
+	return node, known
 }
 
 func (g *grid) Request(job int32) batch.Request {
@@ -122,9 +129,13 @@ func (g *grid) Place(job int32, names []string, shares []int32) {
 		g.refuse(job, "places", "there are no nodes, or their shares are missing")
 		return
 	}
-	parts := make([]batch.Part, len(names))
+	if len(n.spare) < len(names) {
+		n.spare = make([]batch.Part, max(len(names), 4096))
+	}
+	parts := n.spare[:len(names):len(names)]
+	n.spare = n.spare[len(names):]
 	for i, name := range names {
-		node, known := n.numbers[name]
+		node, known := n.number(name, parts[max(i-1, 0)].Node)
 		if !known || n.outages[node] > 0 {
 			g.refuse(job, "places", "node "+name+" is unknown or down")
 			return
@@ -137,17 +148,5 @@ func (g *grid) Place(job int32, names []string, shares []int32) {
 		return
 	}
 	s := g.schedule
-	s.Parts, s.Killed, n.sliceOf[job] = append(s.Parts, parts), append(s.Killed, false), s.Len()-1
-	for _, part := range parts {
-		n.jobsOn[part.Node][job] = true
-	}
-}
-
-func (g *grid) Withdraw(job int32) {
-	if g.nodes == nil || len(g.nodes.Outages) == 0 || !g.known(job) {
-		g.refuse(job, "withdraws the promise of", "there are no outages")
-	} else if !g.nodes.begun[job] && g.schedule.PromiseOf(job) != batch.NoPromise {
-		g.schedule.Promise[job] = batch.NoPromise
-		g.schedule.Withdrawn++
-	}
+	s.Parts, s.Killed = append(s.Parts, parts), append(s.Killed, false)
 }

@@ -18,6 +18,9 @@ type Entry struct {
 	Procs, Duration int32
 }
 
+// Before reports whether e comes before other in a Queue.
+func (e Entry) Before(other Entry) bool { return rank{e.Key, e.Job}.before(rank{other.Key, other.Job}) }
+
 // Position is a place in a Queue. The zero value is the front. Any change to the queue makes it stale,
 // but Remove returns a fresh one.
 type Position struct{ block, index int }

@@ -13,87 +13,76 @@ const tileSteps = 256
 
 // Ledger is a step function from the present until Forever, kept as a row of tiles.
 // A search passes over a tile by its bounds where it can, and a booking that covers a tile changes only its offset.
+// The zero value is ready for Reset or Copy.
 type Ledger struct {
-	procs int32
 	tiles []tile
-	spare []*Timeline // of tiles that were dropped
+	spare []*steps // of tiles that were dropped
+	flat  bool     // it is a Copy, which stays in one tile
 }
 
 type tile struct {
-	*Timeline
-	stop        int32 // the timeline's end
-	offset      int32 // to add to each of its steps
-	least, most int32 // the bounds of its steps, offset included
+	*steps
+	stop        int32 // the end of its steps
+	offset      int32 // to add to each of them
+	least, most int32 // their bounds, offset included
 }
 
-// NewLedger returns a ledger with procs free from time 0 on.
-func NewLedger(procs int32, simd asm.Mode) *Ledger {
-	t := &Timeline{simd: simd}
-	t.extend([]int32{0, Forever}, []int32{0, procs})
-	return &Ledger{procs: procs, tiles: []tile{{Timeline: t, stop: Forever, least: procs, most: procs}}}
+// unmeasured is a lone tile, which is scanned whatever its bounds.
+func unmeasured(s *steps) tile { return tile{s, s.End(), 0, math.MinInt32, math.MaxInt32} }
+
+// Reset frees an amount from now on.
+func (l *Ledger) Reset(amount, now int32, simd asm.Mode) {
+	l.drop(0, len(l.tiles))
+	s := l.blank(simd)
+	s.extend([]int32{now, Forever}, []int32{0, amount})
+	l.tiles, l.flat = append(l.tiles, unmeasured(s)), false
 }
 
-// Clone returns an independent copy.
-func (l *Ledger) Clone() *Ledger {
-	clone := &Ledger{procs: l.procs, tiles: slices.Clone(l.tiles)}
+// Clone returns an independent ledger.
+func (l *Ledger) Clone() Ledger {
+	clone := Ledger{tiles: slices.Clone(l.tiles), flat: l.flat}
 	for i, t := range l.tiles {
-		clone.tiles[i].Timeline = new(Timeline)
-		clone.tiles[i].Copy(t.Timeline)
+		clone.tiles[i].steps = &steps{simd: t.simd}
+		clone.tiles[i].extend(t.end, t.free)
 	}
 	return clone
 }
 
-// Shortage returns the first time at which fewer than procs are free, and how many are free then.
-// If there is none, it returns Forever and 0.
-func (l *Ledger) Shortage(procs int32) (time, free int32) {
-	for i := range l.tiles {
-		if t := &l.tiles[i]; t.least < procs {
-			if time, free = t.Shortage(procs - t.offset); time < t.stop {
-				return time, free + t.offset
-			}
+// Copy makes l a copy of other that covers at least a span, in the one flat array that Fill needs.
+func (l *Ledger) Copy(other *Ledger, span Span) {
+	if !l.flat {
+		l.Reset(0, 0, other.tiles[0].simd)
+		l.flat = true
+	}
+	s, i := l.tiles[0].steps, other.tileAt(span.From)
+	s.end, s.free = s.end[:0], s.free[:0]
+	for skip := 0; skip == 0 || s.End() < span.Until && i < len(other.tiles); i, skip = i+1, 1 {
+		t, n := &other.tiles[i], len(s.end)
+		s.extend(t.end[skip:], t.free[skip:])
+		if t.offset != 0 {
+			s.simd.Add(s.free[n:], t.offset)
 		}
 	}
-	return Forever, 0
+	l.tiles[0].stop = s.End()
 }
 
-// Gap returns the earliest start, not before from, at which procs are free for duration seconds.
-// It returns false if the job cannot end by Forever.
-func (l *Ledger) Gap(procs, duration, from int32) (start int32, found bool) {
-	from = max(from, l.tiles[0].Begin())
-	for i := l.tileAt(from); i < len(l.tiles) && !found; i++ {
-		switch t := &l.tiles[i]; {
-		case t.most < procs:
-			from = t.stop
-		case t.least >= procs:
-			found = t.stop-from >= duration
-		default:
-			from, found = t.Gap(procs-t.offset, duration, from)
-		}
-	}
-	return from, found
+// Fill books jobs on a Copy in order, each in its earliest gap, and writes their starts. It stops at the first job that has
+// an amount of 0 or no gap by its latest start, and returns the number booked. latest and starts may be the same slice.
+func (l *Ledger) Fill(amounts, durations, latest, starts []int32) int {
+	s := l.tiles[0].steps
+	s.reserve(len(amounts))
+	n, placed := s.simd.Fill(s.end, s.free, amounts, durations, latest, starts)
+	s.end, s.free = s.end[:n], s.free[:n]
+	return placed
 }
 
-// LastGap returns the latest start, not after by, at which procs are free for duration seconds.
-// The start is before the present if there is no such gap.
-func (l *Ledger) LastGap(procs, duration, by int32) (start int32) {
-	stop := by + min(duration, Forever-by)
-	for i := l.tileAt(stop - 1); i >= 0 && l.tiles[i].stop > stop-duration; i-- {
-		switch t := &l.tiles[i]; {
-		case t.most < procs:
-			stop = t.Begin()
-		case t.least < procs:
-			for k := min(t.stepAt(stop-1), t.Steps()); k > 0 && t.end[k] > stop-duration; k-- {
-				if t.free[k]+t.offset < procs {
-					stop = t.end[k-1]
-				}
-			}
-		}
-	}
-	return stop - duration
-}
-
-// Add frees amount processors, or books them if it is negative, on the part of [start, stop) that is not yet past.
+// Add frees an amount, or books it if it is negative, on the part of [start, stop) that l covers.
 func (l *Ledger) Add(start, stop, amount int32) {
+	if t := &l.tiles[0]; len(l.tiles) == 1 && (l.flat || t.Len() < tileSteps) {
+		t.Add(start, stop, amount)
+		t.least, t.most = math.MinInt32, math.MaxInt32
+		return
+	}
 	start = max(start, l.tiles[0].Begin())
 	for i := l.tileAt(start); start < stop; i++ {
 		t := &l.tiles[i]
@@ -102,10 +91,6 @@ func (l *Ledger) Add(start, stop, amount int32) {
 			t.offset, t.least, t.most = t.offset+amount, t.least+amount, t.most+amount
 		} else {
 			t.Add(start, stop, amount)
-			if len(l.tiles) == 1 && t.Steps() < tileSteps {
-				t.least, t.most = math.MinInt32, math.MaxInt32 // a lone tile is scanned anyway
-				return
-			}
 			t.measure()
 			i += l.balance(i)
 		}
@@ -121,39 +106,6 @@ func (l *Ledger) Advance(now int32) {
 	l.tiles[0].Advance(now) // its bounds may now be loose, which is safe
 }
 
-// Shift moves the origin to the present, so that the ledger begins at time 0.
-func (l *Ledger) Shift() {
-	by := l.tiles[0].Begin()
-	if by == 0 {
-		return
-	}
-	for i := range l.tiles {
-		t := &l.tiles[i]
-		t.simd.Add(t.end, -by)
-		t.stop -= by
-	}
-	last := &l.tiles[len(l.tiles)-1]
-	last.extend([]int32{Forever}, []int32{l.procs - last.offset})
-	last.join(last.Steps() - 1)
-	last.stop = Forever
-	last.measure()
-}
-
-// CopyTo makes dst a copy of the ledger that reaches at least to until.
-func (l *Ledger) CopyTo(dst *Timeline, until int32) {
-	first := l.tiles[0].Timeline
-	dst.simd, dst.end, dst.free = first.simd, dst.end[:0], dst.free[:0]
-	dst.reserve(1)
-	dst.end, dst.free = append(dst.end, first.Begin()), append(dst.free, 0)
-	for i := 0; i == 0 || dst.End() < until; i++ {
-		t, n := &l.tiles[i], len(dst.end)
-		dst.extend(t.end[1:], t.free[1:])
-		if t.offset != 0 {
-			dst.simd.Add(dst.free[n:], t.offset)
-		}
-	}
-}
-
 // tileAt returns the index of the tile that holds time.
 func (l *Ledger) tileAt(time int32) int {
 	if time < l.tiles[0].stop {
@@ -166,9 +118,9 @@ func (l *Ledger) tileAt(time int32) int {
 // It returns the change in the number of tiles.
 func (l *Ledger) balance(i int) int {
 	t := &l.tiles[i]
-	if t.Steps() >= tileSteps {
-		half, later := t.Steps()/2, *t
-		later.Timeline = l.blank(t.simd)
+	if t.Len() >= tileSteps {
+		half, later := t.Len()/2, *t
+		later.steps = l.blank(t.simd)
 		later.extend(t.end[half:], t.free[half:])
 		t.end, t.free, t.stop = t.end[:half+1], t.free[:half+1], t.end[half]
 		t.measure()
@@ -176,11 +128,11 @@ func (l *Ledger) balance(i int) int {
 		l.tiles = slices.Insert(l.tiles, i+1, later)
 		return 1
 	}
-	if i == 0 || l.tiles[i-1].Steps()+t.Steps() > tileSteps/4 {
+	if i == 0 || l.tiles[i-1].Len()+t.Len() > tileSteps/4 {
 		return 0
 	}
 	earlier := &l.tiles[i-1]
-	seam := earlier.Steps()
+	seam := earlier.Len()
 	t.simd.Add(t.free, t.offset-earlier.offset)
 	earlier.extend(t.end[1:], t.free[1:])
 	earlier.join(seam)
@@ -192,14 +144,14 @@ func (l *Ledger) balance(i int) int {
 
 func (l *Ledger) drop(from, to int) {
 	for _, t := range l.tiles[from:to] {
-		l.spare = append(l.spare, t.Timeline)
+		l.spare = append(l.spare, t.steps)
 	}
 	l.tiles = slices.Delete(l.tiles, from, to)
 }
 
-func (l *Ledger) blank(simd asm.Mode) *Timeline {
+func (l *Ledger) blank(simd asm.Mode) *steps {
 	if len(l.spare) == 0 {
-		return &Timeline{simd: simd}
+		return &steps{simd: simd}
 	}
 	t := l.spare[len(l.spare)-1]
 	l.spare, t.end, t.free = l.spare[:len(l.spare)-1], t.end[:0], t.free[:0]

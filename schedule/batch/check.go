@@ -47,7 +47,7 @@ func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
 		switch first := !begun[job]; {
 		case start < jobs.Submit[job]:
 			return fmt.Errorf("job %s starts at %d, before its submission at %d", jobs.ID[job], start, jobs.Submit[job])
-		case s.End[i] <= start || uint64(s.End[i]-start) > MaxDuration:
+		case s.End[i] <= start || uint64(s.End[i]-start) > MaxDuration+MaxOverrun:
 			return fmt.Errorf("job %s starts at %d and ends at %d", jobs.ID[job], start, s.End[i])
 		case first && start > s.PromiseOf(job):
 			return fmt.Errorf("job %s starts at %d, after its promise of %d", jobs.ID[job], start, s.Promise[job])
@@ -64,7 +64,11 @@ func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
 		if seconds == 0 {
 			return fmt.Errorf("job %s never runs", jobs.ID[job])
 		}
-		if want := p.Clusters[s.Cluster[latest[job]]].Duration(jobs.Run[job]); seconds != want {
+		want := p.Clusters[s.Cluster[latest[job]]].Duration(jobs.Run[job])
+		if jobs.Run[job] == jobs.Estimate[job] {
+			want += int64(p.Overrun)
+		}
+		if seconds != want {
 			return fmt.Errorf("job %s runs for %d s, not %d", jobs.ID[job], seconds, want)
 		}
 	}

@@ -12,9 +12,10 @@ import (
 // time and its dependencies, keep clear of reservations, and keep its promise unless it is listed as broken.
 // No node may ever be over capacity.
 func CheckPlan(s *Snapshot, plan *Plan) error {
-	c := planCheck{Snapshot: s, nodes: map[string]*Node{}, down: set(s.Down), ends: map[string]int64{}, uses: map[string][]use{}, closed: map[string][]Reservation{}}
+	c := planCheck{Snapshot: s, nodes: map[string]int32{}, down: set(s.Down), ends: map[string]int64{}, closed: map[string][]Reservation{}}
+	c.loads = newLoads(s.Nodes)
 	for i := range s.Nodes {
-		c.nodes[s.Nodes[i].Name] = &s.Nodes[i]
+		c.nodes[s.Nodes[i].Name] = int32(i)
 	}
 	for _, r := range s.Reservations {
 		for _, name := range r.Nodes {
@@ -26,8 +27,9 @@ func CheckPlan(s *Snapshot, plan *Plan) error {
 	}
 	for _, r := range s.Running {
 		c.ends[r.ID] = max(r.End, s.Now+1)
+		stay := c.loads.newStay(s.Now, c.ends[r.ID], r.PerNode, r.Exclusive)
 		for _, name := range r.Nodes {
-			c.hold(name, s.Now, c.ends[r.ID], r.PerNode, 1, r.Exclusive)
+			c.loads.add(c.nodes[name], stay, 1)
 		}
 	}
 	bookings, broken := map[string]*Booking{}, set(plan.Broken)
@@ -50,23 +52,17 @@ func CheckPlan(s *Snapshot, plan *Plan) error {
 			return fmt.Errorf("job %q is missing", q.ID)
 		}
 	}
-	return c.checkCapacity()
+	return c.loads.check()
 }
 
 type planCheck struct {
 	*Snapshot
-	nodes      map[string]*Node
+	nodes      map[string]int32
 	down       map[string]bool
 	ends       map[string]int64
-	uses       map[string][]use
+	loads      *loads
 	closed     map[string][]Reservation
 	everywhere []Reservation
-}
-
-// use is a change in what a node has in use.
-type use struct {
-	time, times int64
-	amounts     Resources
 }
 
 func set(names []string) map[string]bool {
@@ -100,13 +96,15 @@ func (c *planCheck) nodeFault(q *Queued, b *Booking) string {
 		return "repeats a node or lacks its shares"
 	}
 	overlaps := func(r Reservation) bool { return r.Start < b.End && b.Start < r.End }
+	stay := c.loads.newStay(b.Start, b.End, each, q.Exclusive)
 	for i, name := range b.Nodes {
-		node, times := c.nodes[name], int64(1)
+		number, known := c.nodes[name]
+		node, times := &c.Nodes[number], int64(1)
 		if len(q.Total) > 0 {
 			times = int64(b.Shares[i])
 		}
 		switch {
-		case node == nil || c.down[name] || node.Cluster != c.nodes[b.Nodes[0]].Cluster || times < 1 || !suits(node, &q.Request, each, times):
+		case !known || c.down[name] || node.Cluster != c.Nodes[c.nodes[b.Nodes[0]]].Cluster || times < 1 || !c.loads.holds(number, stay, times) || !suits(node, &q.Request):
 			return fmt.Sprintf("may not use node %q", name)
 		case b.End-b.Start != (Cluster{Speed: cmp.Or(node.Speed, 1)}).Duration(q.Estimate):
 			return "is not booked for its estimate"
@@ -114,7 +112,7 @@ func (c *planCheck) nodeFault(q *Queued, b *Booking) string {
 			return fmt.Sprintf("runs into a reservation on node %q", name)
 		}
 		shares -= times
-		c.hold(name, b.Start, b.End, each, times, q.Exclusive)
+		c.loads.add(number, stay, int32(times))
 	}
 	if shares != 0 {
 		return "does not get what it asks for"
@@ -122,35 +120,8 @@ func (c *planCheck) nodeFault(q *Queued, b *Booking) string {
 	return ""
 }
 
-func suits(node *Node, r *Request, each Resources, times int64) bool {
-	for name, amount := range each {
-		if amount*times > node.Resources[name] {
-			return false
-		}
-	}
+func suits(node *Node, r *Request) bool {
 	inPartition := slices.ContainsFunc(r.Partitions, func(p string) bool { return slices.Contains(node.Partitions, p) })
 	lacksFeature := slices.ContainsFunc(r.Features, func(f string) bool { return !slices.Contains(node.Features, f) })
 	return (inPartition || len(r.Partitions) == 0) && !lacksFeature
-}
-
-func (c *planCheck) hold(name string, start, end int64, amounts Resources, times int64, whole bool) {
-	if whole {
-		amounts, times = c.nodes[name].Resources, 1
-	}
-	c.uses[name] = append(c.uses[name], use{start, times, amounts}, use{end, -times, amounts})
-}
-
-func (c *planCheck) checkCapacity() error {
-	for _, node := range c.Nodes {
-		uses, used := c.uses[node.Name], Resources{}
-		slices.SortFunc(uses, func(a, b use) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.times, b.times)) })
-		for _, u := range uses {
-			for name, amount := range u.amounts {
-				if used[name] += amount * u.times; used[name] > node.Resources[name] {
-					return fmt.Errorf("node %q has more %s in use at %d than it has", node.Name, name, u.time)
-				}
-			}
-		}
-	}
-	return nil
 }

@@ -88,16 +88,17 @@ func (pl *Placement) validate(p *Problem) error {
 // checkPlacement holds each slice to its request, the outages and the nodes' capacity.
 func checkPlacement(p *Problem, s *Schedule) error {
 	pl, clusters := p.Placement, p.ClusterOfNodes()
-	nodes, outages := planCheck{Snapshot: &Snapshot{Nodes: pl.Nodes}, uses: map[string][]use{}}, make([][]Outage, len(pl.Nodes))
+	nodes, outages := newLoads(pl.Nodes), make([][]Outage, len(pl.Nodes))
 	for _, o := range pl.Outages {
 		outages[o.Node] = append(outages[o.Node], o)
 	}
+	lastSlice := make([]int, len(pl.Nodes)) // counted from 1
 	for i, job := range s.Job {
 		request := pl.Request(p.Jobs.Procs[job], pl.Demands[job])
 		each, lack := request.Shares()
-		struck, seen := false, map[int32]bool{}
+		struck, stay := false, nodes.newStay(s.Start[i], s.End[i], each, false)
 		for _, part := range s.Parts[i] {
-			if part.Node < 0 || int(part.Node) >= len(pl.Nodes) || clusters[part.Node] != s.Cluster[i] || seen[part.Node] ||
+			if part.Node < 0 || int(part.Node) >= len(pl.Nodes) || clusters[part.Node] != s.Cluster[i] || lastSlice[part.Node] == i+1 ||
 				part.Shares < 1 || part.Shares > 1 && request.NodeCount > 0 {
 				return fmt.Errorf("job %s has a node twice, outside its cluster, or with the wrong shares", p.Jobs.ID[job])
 			}
@@ -106,12 +107,12 @@ func checkPlacement(p *Problem, s *Schedule) error {
 					return fmt.Errorf("job %s runs on node %q while it is down", p.Jobs.ID[job], pl.Nodes[part.Node].Name)
 				}
 			}
-			nodes.hold(pl.Nodes[part.Node].Name, s.Start[i], s.End[i], each, int64(part.Shares), false)
-			lack, seen[part.Node] = lack-int64(part.Shares), true
+			nodes.add(part.Node, stay, part.Shares)
+			lack, lastSlice[part.Node] = lack-int64(part.Shares), i+1
 		}
 		if lack != 0 || s.Killed[i] && !struck {
 			return fmt.Errorf("job %s does not get what it asks for at %d, or is killed by no outage", p.Jobs.ID[job], s.Start[i])
 		}
 	}
-	return nodes.checkCapacity()
+	return nodes.check()
 }

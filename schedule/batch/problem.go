@@ -16,6 +16,7 @@ const (
 	MaxProcs    = 1_000_000_000
 	MaxTime     = 100_000_000_000      // on either side of zero; an epoch time in milliseconds is past it
 	MaxDuration = 10 * 365 * 24 * 3600 // on the slowest cluster
+	MaxOverrun  = 24 * 3600
 	MinSpeed    = 0.001
 	MaxSpeed    = 1000
 )
@@ -160,12 +161,17 @@ type Problem struct {
 	UserNames []string
 	// Placement, if not nil, puts the jobs on nodes.
 	Placement *Placement
+	// Overrun is the seconds, up to MaxOverrun, for which a job that reaches its estimate goes on before it is killed.
+	Overrun int32
 }
 
 // Validate reports the first job or cluster that breaks the rules of the model.
 func (p *Problem) Validate() error {
 	if err := p.Clusters.Validate(); err != nil {
 		return err
+	}
+	if p.Overrun < 0 || p.Overrun > MaxOverrun {
+		return fmt.Errorf("the overrun is %d s; give from 0 to %d", p.Overrun, MaxOverrun)
 	}
 	jobs, n := &p.Jobs, p.Jobs.Len()
 	if n < 1 || n > MaxJobs {

@@ -19,7 +19,7 @@ type Schedule struct {
 
 	// Promise is the latest start that each job was given, indexed by job. It is nil if no job was given one.
 	Promise []int64
-	// Withdrawn counts the promises that outages made impossible. Those jobs have NoPromise.
+	// Withdrawn counts the promises that outages or overruns made impossible. Those jobs have NoPromise.
 	Withdrawn int
 }
 

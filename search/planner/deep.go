@@ -5,141 +5,189 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/kernel/queue"
+	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
-// The work that one event may cause in a deep plan, in jobs. Larger values bought little on the RICC log.
+// The work that one event may cause in a deep plan, in jobs. Larger values bought little on the RICC and CTC logs.
 const (
-	eventCredit = 12 // towards a pass over the whole plan
-	frontMisses = 4  // from the front, past the last that could start now
+	eventCredit  = 12      // towards a pass over the whole plan
+	modestCredit = 36      // the same in a plan of modest length
+	frontMisses  = 4       // from the front, past the last that could start now
+	mostWork     = 1 << 20 // jobs × effort, beyond which only Optimize goes over the whole plan
 )
 
 // deepen books the flat jobs in the ledger.
-func (p *pool) deepen() {
-	for i, slot := range slices.Backward(p.flat.slots) {
-		e := p.entry(slot, p.planner.absolute(p.flat.starts[i]))
-		p.hold(e)
-		p.enqueue(e)
+func (s *site) deepen() {
+	for i, slot := range slices.Backward(s.flat.slots) {
+		e := queue.Entry{Key: s.clock.Absolute(s.flat.starts[i]), Job: slot, Procs: s.flat.units[i], Duration: s.flat.durations[i]}
+		s.planner.jobs[slot].flat = false
+		s.hold(e)
+		s.enqueue(e)
 	}
-	p.flat.delete(0, p.flat.len())
-	p.isDeep, p.current = true, false
+	s.flat.delete(0, s.flat.len())
+	s.isDeep, s.current = true, false
 }
 
 // flatten takes the first n deep jobs out of the ledger.
-func (p *pool) flatten(n int) {
+func (s *site) flatten(n int) {
 	for range n {
-		e := p.dequeue(queue.Position{})
-		p.release(e)
-		p.flat.append(e.Job, e.Procs, p.duration(e.Duration), p.planner.relative(e.Key))
+		e := s.dequeue(queue.Position{})
+		j := &s.planner.jobs[e.Job]
+		s.release(e)
+		j.flat = true
+		s.flat.append(e.Job, s.units(j), e.Duration, s.clock.Relative(e.Key))
 	}
 }
 
 // compress moves deep jobs up. It takes the most urgent and the earliest each time, and the whole plan when enough
 // credit has built up, so the work for an event stays the same however many jobs wait.
-func (p *pool) compress() {
-	p.credit += eventCredit
-	if n := int64(p.deep.Len()); p.credit >= n+n*n>>14 { // the search for a gap lengthens with the plan
-		p.compressAll()
+func (s *site) compress() {
+	s.earn()
+	n := int64(s.deep.Len())
+	if s.credit >= n+n*n>>14 && n*int64(s.ledger.Effort()) <= mostWork { // the search for a gap lengthens with the plan
+		s.compressAll()
 		return
 	}
-	p.compressUrgent()
-	p.moving = p.moving[:0]
-	for misses := 0; misses < frontMisses && p.deep.Len() > 0; misses++ {
-		p.moving = append(p.moving, p.dequeue(queue.Position{}))
-		if p.moveUp(len(p.moving)-1) == p.planner.now {
+	s.compressUrgent()
+	s.moving = s.moving[:0]
+	for misses := 0; misses < frontMisses && s.deep.Len() > 0; misses++ {
+		s.moving = append(s.moving, s.dequeue(queue.Position{}))
+		if s.moveUp(len(s.moving)-1) == s.clock.Now {
 			misses = -1
 		}
 	}
-	for _, e := range slices.Backward(p.moving) {
-		p.enqueue(e)
+	for _, e := range slices.Backward(s.moving) {
+		s.enqueue(e)
 	}
 }
 
-func (p *pool) compressAll() {
-	p.takeAll()
-	if p.planner.options.Objective != (Objective{}) {
-		p.reorder()
-	}
-	p.moveAllUp()
-	p.putAll()
-}
-
-func (p *pool) moveAllUp() {
-	p.credit = 0
-	for i := range p.moving {
-		p.moveUp(i)
+func (s *site) earn() {
+	if s.work() <= flatWork {
+		s.credit += modestCredit
+	} else {
+		s.credit += eventCredit
 	}
 }
 
-// replan books every waiting job afresh in order of start. Unlike compress, it may delay them.
-func (p *pool) replan() {
-	p.deepen()
-	p.takeAll()
-	for _, e := range p.moving {
-		p.release(e)
+func (s *site) compressAll() {
+	pull := (*site).pullByUrgency
+	if s.work() <= flatWork {
+		pull = (*site).pullLikeBackfill
 	}
-	for i := range p.moving {
-		p.place(&p.moving[i], p.now())
+	s.takeAll()
+	if s.planner.options.Objective != (Objective{}) && len(s.moving) > 0 {
+		s.reorder(pull, never)
 	}
-	p.putAll()
-	p.upset, p.opened = false, true
+	s.moveAllUp(never)
+	s.putAll()
 }
+
+func never() bool { return false }
+
+func (s *site) moveAllUp(stop func() bool) {
+	s.credit = 0
+	for i := 0; i < len(s.moving) && !asked(stop, i); i++ {
+		s.moveUp(i)
+	}
+}
+
+// asked asks whether to stop at only some steps of a pass.
+func asked(stop func() bool, step int) bool { return step%32 == 0 && stop() }
 
 // moveUp gives moving[i] its earliest gap, and returns its start. The job before it has just had the same.
-func (p *pool) moveUp(i int) int64 {
-	e, from := &p.moving[i], p.now()
-	// A job that is no narrower and no shorter than the one before cannot start earlier.
-	if before := &p.moving[max(i-1, 0)]; i > 0 && before.Procs <= e.Procs && before.Duration <= e.Duration && before.Key <= e.Key {
-		if before.Key == e.Key {
-			return e.Key
-		}
-		from = p.planner.relative(before.Key)
+func (s *site) moveUp(i int) int64 {
+	e, from := &s.moving[i], s.clock.Now
+	if before := &s.moving[max(i-1, 0)]; i > 0 && before.Key <= e.Key && s.within(before, e) {
+		from = before.Key
 	}
-	p.release(*e)
-	p.place(e, from)
+	s.pull(e, from, e.Key)
 	return e.Key
 }
 
-// place books a job that holds no time in its earliest gap from a given time on.
-func (p *pool) place(e *queue.Entry, from int32) {
-	start, _ := p.ledger.Gap(e.Procs, p.duration(e.Duration), from) // only an overrun can push it past Forever
-	e.Key = p.planner.absolute(start)
-	p.hold(*e)
+// within reports whether one job fits wherever another does.
+func (s *site) within(a, b *queue.Entry) bool {
+	if a.Duration > b.Duration || a.Procs > b.Procs {
+		return false
+	}
+	x, y := &s.planner.jobs[a.Job], &s.planner.jobs[b.Job]
+	return a.Procs > 0 && s.planner.tied == 0 || x.Demand == y.Demand && x.ties == nil
 }
 
-func (p *pool) hold(e queue.Entry) { p.add(e, -e.Procs) }
-
-func (p *pool) release(e queue.Entry) { p.add(e, e.Procs) }
-
-func (p *pool) add(e queue.Entry, procs int32) {
-	p.ledger.Add(p.planner.relative(e.Key), p.planner.relative(e.Key+p.Duration(e.Duration)), procs)
+// pull gives a job that is booked its earliest gap from from to by, if it has one that is no later than its start.
+func (s *site) pull(e *queue.Entry, from, by int64) {
+	p := s.planner
+	j := &p.jobs[e.Job]
+	if p.tied > 0 {
+		from = max(from, p.readyAt(j))
+	}
+	if from >= e.Key || from > by {
+		return
+	}
+	s.release(*e)
+	first, last := s.clock.Relative(from), s.clock.Relative(min(by, e.Key))
+	var start int32
+	if e.Procs > 0 {
+		start = s.ledger.Ledger().Gap(e.Procs, e.Duration, first)
+	} else {
+		start = s.find(j, first, last, false)
+	}
+	if start <= last && e.Procs == 0 {
+		j.parts, p.parts = p.parts, j.parts
+	}
+	moved := start <= last && s.clock.Absolute(start) < e.Key
+	if moved {
+		e.Key = s.clock.Absolute(start)
+	}
+	s.hold(*e)
+	if moved && p.tied > 0 && j.ties != nil {
+		s.assign(j, e.Key)
+		s.tellElsewhere(j)
+	}
 }
 
-func (p *pool) entry(slot int32, start int64) queue.Entry {
-	j := &p.planner.jobs[slot]
-	return queue.Entry{Key: start, Job: slot, Procs: j.procs, Duration: j.estimate}
+func (s *site) spanOf(e queue.Entry) timeline.Span {
+	return s.clock.Span(e.Key, e.Key+int64(e.Duration))
 }
 
-func (p *pool) enqueue(e queue.Entry) {
-	p.assign(&p.planner.jobs[e.Job], e.Key)
-	p.deep.Insert(e)
+func (s *site) hold(e queue.Entry) {
+	if e.Procs > 0 {
+		s.ledger.Count(s.spanOf(e), -e.Procs)
+		return
+	}
+	j := &s.planner.jobs[e.Job]
+	s.ledger.Book(j.Demand, j.parts, s.spanOf(e))
 }
 
-func (p *pool) dequeue(at queue.Position) queue.Entry {
-	e := p.deep.At(at)
-	p.deep.Remove(at)
+func (s *site) release(e queue.Entry) {
+	if e.Procs > 0 {
+		s.ledger.Count(s.spanOf(e), e.Procs)
+		return
+	}
+	j := &s.planner.jobs[e.Job]
+	s.ledger.Release(j.Demand, j.parts, s.spanOf(e))
+}
+
+func (s *site) enqueue(e queue.Entry) {
+	s.assignUnits(&s.planner.jobs[e.Job], e.Key, e.Procs)
+	s.deep.Insert(e)
+}
+
+func (s *site) dequeue(at queue.Position) queue.Entry {
+	e := s.deep.At(at)
+	s.deep.Remove(at)
 	return e
 }
 
 // takeAll empties the deep queue into moving. The jobs keep their time in the ledger.
-func (p *pool) takeAll() {
-	p.moving = slices.AppendSeq(p.moving[:0], p.deep.All)
-	p.deep.Clear()
+func (s *site) takeAll() {
+	s.moving = slices.AppendSeq(s.moving[:0], s.deep.All)
+	s.deep.Clear()
 }
 
-func (p *pool) putAll() {
-	sortByStart(p.moving)
-	for _, e := range p.moving {
-		p.enqueue(e)
+func (s *site) putAll() {
+	sortByStart(s.moving)
+	for _, e := range s.moving {
+		s.enqueue(e)
 	}
 }
 

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"reflect"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/gridsched/gridsched/schedule/batch"
@@ -20,7 +22,7 @@ type model struct {
 	planner *Planner
 	random  *rand.Rand
 	shares  map[string][]int32 // of running jobs
-	plain   bool               // it does only what the pooled board understands
+	plain   bool               // its jobs ask only for CPUs of pools
 	excused bool               // something has happened that may break a promise
 	names   int
 }
@@ -111,7 +113,87 @@ func (m *model) queued(id string) int {
 	return slices.IndexFunc(m.Queue, func(q batch.Queued) bool { return q.ID == id })
 }
 
-// submit also tries every earlier second on every set of nodes, to see that the job got the earliest gap.
+// gap tries every second before a time on every set of nodes, for a queued job that the plan leaves out. It skips what the planner
+// does not look for: a gap that runs from one group of jobs on a node, through a time in which the node is idle, into another.
+func (m *model) gap(j Job, plan *batch.Plan, before int64) (Booking, bool) {
+	overrun := slices.ContainsFunc(m.Running, func(r batch.Running) bool { return r.End <= m.Now }) // its end is the planner's guess
+	for set := 1; set < 1<<len(m.Nodes) && j.Total == nil && !overrun; set++ {
+		try, speed := Booking{ID: j.ID, Promise: batch.NoPromise}, 1.0
+		if promise := m.Queue[m.queued(j.ID)].Promise; promise != nil {
+			try.Promise = *promise
+		}
+		for i, node := range m.Nodes {
+			if set>>i&1 == 1 {
+				try.Nodes, speed = append(try.Nodes, node.Name), cmp.Or(node.Speed, 1)
+			}
+		}
+		for try.Start = m.Now; len(try.Nodes) == max(j.NodeCount, 1) && try.Start < before; try.Start++ {
+			try.End = try.Start + batch.Cluster{Speed: speed}.Duration(j.Estimate)
+			with := &batch.Plan{Jobs: append(slices.Clip(plan.Jobs), try), Unplaceable: plan.Unplaceable, Broken: plan.Broken}
+			if m.check(with) == nil && (m.plain || !m.bridges(plan, try)) {
+				return try, true
+			}
+		}
+	}
+	return Booking{}, false
+}
+
+func (m *model) bridges(plan *batch.Plan, try Booking) bool {
+	var others []Booking
+	for _, r := range m.Running {
+		others = append(others, Booking{Start: m.Now, End: r.End, Nodes: r.Nodes})
+	}
+	others = append(others, plan.Jobs...)
+	return slices.ContainsFunc(try.Nodes, func(node string) bool {
+		groups, end := 0, int64(0)
+		for _, b := range others {
+			if slices.Contains(b.Nodes, node) && b.Start < try.End && b.End > try.Start {
+				if groups == 0 || b.Start >= end {
+					groups++
+				}
+				end = max(end, b.End)
+			}
+		}
+		return groups > 1
+	})
+}
+
+// checkIdleRoom sees that no waiting job could start now without moving another, or missing its deadline.
+func (m *model) checkIdleRoom(plan *batch.Plan) {
+	for i, b := range plan.Jobs {
+		rest, j := *plan, m.Queue[m.queued(b.ID)].Submission
+		rest.Jobs = slices.Delete(slices.Clone(plan.Jobs), i, i+1)
+		if try, found := m.gap(j, &rest, min(b.Start, m.Now+1)); found && (try.End <= j.Deadline || b.End > j.Deadline) {
+			m.Fatalf("%+v waits, but could have had %+v in\n%+v\n%+v", b, try, m.Snapshot, plan)
+		}
+	}
+}
+
+// comeLate lets a clone's clock run past starts and ends. No job may be put back by more than the lateness, unless that is
+// to keep the promise of another and its own holds as well as any.
+func (m *model) comeLate(plan *batch.Plan) {
+	const extension = 60 // of a job that overruns
+	reserved := slices.ContainsFunc(m.Reservations, func(r batch.Reservation) bool { return r.End > m.Now })
+	if reserved || len(plan.Broken) > 0 || slices.ContainsFunc(m.Running, func(r batch.Running) bool { return r.End <= m.Now }) {
+		return // a job that slides into a reservation must wait for its end, and a second extension is longer
+	}
+	late, lateness := m.planner.Clone(), int64(1+m.pick(10))
+	must(m, late.Advance(m.Now+lateness))
+	if slices.ContainsFunc(m.Running, func(r batch.Running) bool { return r.End < m.Now+lateness }) {
+		lateness += extension
+	}
+	tight, was := slices.ContainsFunc(plan.Jobs, func(b Booking) bool { return b.Start+lateness > b.Promise }), map[string]int64{}
+	for _, b := range plan.Jobs {
+		was[b.ID] = b.Start
+	}
+	for _, b := range late.Plan() {
+		if old, planned := was[b.ID]; planned && b.Start > old+lateness && (!tight || b.Start > b.Promise+lateness) {
+			m.Fatalf("%d s of lateness put %+v back from %d", lateness, b, old)
+		}
+	}
+}
+
+// submit also sees that the job got the earliest gap.
 func (m *model) submit() {
 	j, before := m.makeJob(), m.answer()
 	would, wouldErr := m.planner.WhatIf(j)
@@ -123,20 +205,12 @@ func (m *model) submit() {
 		m.Fatalf("WhatIf gives %+v, %v and Submit %+v, %v", would, wouldErr, b, err)
 	}
 	m.Queue = append(m.Queue, batch.Queued{Submission: j})
-	overrun := slices.ContainsFunc(m.Running, func(r batch.Running) bool { return r.End <= m.Now }) // its end is the planner's guess
-	for set := 1; set < 1<<len(m.Nodes) && j.Total == nil && !overrun; set++ {
-		try, speed := Booking{ID: j.ID, Promise: batch.NoPromise}, 1.0
-		for i, node := range m.Nodes {
-			if set>>i&1 == 1 {
-				try.Nodes, speed = append(try.Nodes, node.Name), cmp.Or(node.Speed, 1)
-			}
-		}
-		for try.Start = m.Now; len(try.Nodes) == max(j.NodeCount, 1) && (err != nil || try.Start < b.Start) && try.Start < m.Now+40; try.Start++ {
-			try.End = try.Start + batch.Cluster{Speed: speed}.Duration(j.Estimate)
-			if m.check(&batch.Plan{Jobs: append(before.Jobs, try), Unplaceable: before.Unplaceable, Broken: before.Broken}) == nil {
-				m.Fatalf("%+v got %+v, %v, but could have had %+v", j, b, err, try)
-			}
-		}
+	by := m.Now + 40
+	if err == nil {
+		by = min(by, b.Start)
+	}
+	if try, found := m.gap(j, before, by); found {
+		m.Fatalf("%+v got %+v, %v, but could have had %+v", j, b, err, try)
 	}
 	if err != nil {
 		m.Queue = m.Queue[:len(m.Queue)-1]
@@ -211,9 +285,21 @@ func (m *model) disrupt() {
 	}
 }
 
+// seeds is how many random histories a test tries. A longer run sets GRIDSCHED_SEEDS.
+func seeds() uint64 {
+	if n, err := strconv.ParseUint(os.Getenv("GRIDSCHED_SEEDS"), 10, 64); err == nil {
+		return n
+	}
+	if testing.Short() {
+		return 30
+	}
+	return 120
+}
+
 // Every operation, in random order. Half of the callers never do anything that could excuse a broken promise.
 func TestRandomOperationsKeepEveryRule(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range seeds() {
+		t.Log("seed", seed)
 		m := &model{T: t, random: rand.New(rand.NewPCG(seed, 4)), shares: map[string][]int32{}, plain: seed%3 == 0}
 		m.makeNodes()
 		options, unruly := DefaultOptions(), seed%2 == 1
@@ -222,7 +308,7 @@ func TestRandomOperationsKeepEveryRule(t *testing.T) {
 		m.planner, err = New(m.Nodes, 0, options)
 		must(t, err)
 		for step := range 150 {
-			m.plain = m.plain && (step < 80 || seed%4 < 2) // some then hand their jobs to the node board
+			m.plain = m.plain && (step < 80 || seed%4 < 2) // some then need nodes counted
 			switch op := m.pick(14); {
 			case op < 6 && len(m.Queue) < 12:
 				m.submit()
@@ -248,6 +334,8 @@ func TestRandomOperationsKeepEveryRule(t *testing.T) {
 			if err := m.check(plan); err != nil || !m.excused && len(plan.Broken)+len(plan.Unplaceable) > 0 {
 				t.Fatalf("seed %d step %d: %v\n%+v\n%+v", seed, step, err, m.Snapshot, plan)
 			}
+			m.checkIdleRoom(plan)
+			m.comeLate(plan)
 		}
 	}
 }

@@ -1,73 +1,66 @@
 package planner
 
-import "github.com/gridsched/gridsched/kernel/queue"
+import (
+	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/kernel/queue"
+)
 
-// fillHole books for now the jobs that fit the idle processors without touching any other booking, and reports whether
-// there were any. Moving up does not reach them: they are deep in this plan, or planned on another cluster.
-func (p *pool) fillHole() (moved bool) {
-	if !p.opened {
+// fillHoles books for now the jobs that fit the idle room without touching any other booking, and reports whether
+// there were any. Moving up does not reach them: they are deep in a plan, or planned on another cluster.
+func (p *Planner) fillHoles() (moved bool) {
+	open := false
+	p.boards = p.boards[:0]
+	for _, s := range p.sites {
+		p.boards = append(p.boards, nil)
+		if s.opened && (s.isDeep || len(p.sites) > 1 || s.ledger.Effort() > 1) && p.backlog.FitsIdleIn(p.fleet, s.index) {
+			if !s.isDeep {
+				s.settle()
+			}
+			p.boards[s.index], open = s.board(), true
+		}
+		s.opened = false
+	}
+	if !open {
 		return false
 	}
-	p.opened = false
-	if p.idle == 0 || p.planner.waiting() == 0 {
+	p.taken = p.taken[:0]
+	p.backlog.Sift(p.fleet, p.boards, p.startNow)
+	for _, slot := range p.taken {
+		p.jobs[slot].listed = false
+		p.list(slot) // until it is launched
+	}
+	return len(p.taken) > 0
+}
+
+// startNow moves a job to the fastest of the open sites that has room for it now, and reports whether one had.
+func (p *Planner) startNow(e queue.Entry) bool {
+	j, now := &p.jobs[e.Job], p.fleet.Now
+	if j.state != waiting || p.readyAt(j) > now {
 		return false
 	}
-	for _, source := range p.planner.pools {
-		if (source != p || p.isDeep) && source.fits(p.idle) {
-			moved = p.takeFrom(source) || moved
+	source := p.sites[j.cluster]
+	if j.flat {
+		source.refresh(e.Job)
+	}
+	var target *site
+	for _, s := range p.sites {
+		suits := p.boards[s.index] != nil && (s != source || s.isDeep || s.units(j) == 0) && j.start > now && now+s.Duration(j.estimate) <= p.dueBy(j)
+		if suits && (target == nil || s.Speed > target.Speed) && s.find(j, s.now(), s.now(), false) != asm.NoGap {
+			target, j.draft, p.parts = s, p.parts, j.draft
 		}
 	}
-	return moved
-}
-
-// takeFrom goes down the hole's staircase, from its widest and shortest rectangle to its narrowest and longest.
-func (p *pool) takeFrom(source *pool) (moved bool) {
-	if !p.isDeep {
-		p.settle()
+	if target == nil {
+		return false
 	}
-	for procs := p.idle; procs > 0; {
-		until, then := p.shortage(procs)
-		if slot, found := source.take(queue.Hole{Wide: procs, Short: p.Work(int64(until - p.now()))}, p); found {
-			p.book(slot, p.now())
-			moved = true
-		} else {
-			procs = then
-		}
+	loose := source.loose
+	source.unbook(e.Job)
+	source.loose = loose || source != target
+	j.parts, j.draft = j.draft, j.parts
+	target.assign(j, now)
+	target.book(e.Job, false)
+	if j.ties != nil {
+		p.loosenDependants(j)
 	}
-	return moved
-}
-
-func (p *pool) shortage(procs int32) (time, free int32) {
-	if p.isDeep {
-		return p.ledger.Shortage(procs)
-	}
-	return p.filled.Shortage(procs)
-}
-
-// take removes the first job that fits the hole and is planned for later than now.
-func (p *pool) take(hole queue.Hole, taker *pool) (slot int32, found bool) {
-	if hole.Short == 0 {
-		return 0, false
-	}
-	if p.isDeep {
-		if p.deep.Len() == 0 {
-			return 0, false
-		}
-		at, found := p.deep.FirstFit(p.deep.Find(p.planner.now+1, 0), hole)
-		if !found {
-			return 0, false
-		}
-		e := p.dequeue(at)
-		p.release(e)
-		p.loose = p.loose || p != taker
-		return e.Job, true
-	}
-	for i, slot := range p.flat.slots {
-		if p.flat.procs[i] <= hole.Wide && p.flat.starts[i] > p.now() && p.planner.jobs[slot].estimate <= hole.Short {
-			p.flat.delete(i, i+1)
-			p.loose, p.current = true, false
-			return slot, true
-		}
-	}
-	return 0, false
+	p.taken = append(p.taken, e.Job)
+	return true
 }

@@ -3,24 +3,33 @@ package planner
 import (
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/gridsched/gridsched/kernel/nodeset"
+	"github.com/gridsched/gridsched/kernel/queue"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
 // job is a waiting or running job. Its slot, an index into Planner.jobs, stands for it in the plan's arrays.
 type job struct {
-	id              string
-	user            *user
+	id   string
+	user *user
+	nodeset.Demand
 	procs, estimate int32 // procs is its amount of the main resource
 	submit, promise int64
 	boost, share    float64 // 1 + its priority, and its part of the machine
 	forecast
+	*ties
 
-	state state
-	spot        // once it runs, and while it waits outside a flat plan
-	pool  *pool // on the pooled board
-	*constraints
+	state   state
+	total   bool // its bookings list its shares
+	lumpy   bool // as the fleet admitted it
+	listed  bool // in the backlog
+	flat    bool // in its site's order, and not in its ledger
+	mayRun  bool // in a search: the running jobs leave room for it
+	tenancy int32
+	spot
+	draft []nodeset.Part // as last filled in, which the plan may not have adopted
+	nodes []batch.Part   // while the plan is lifted for another layout
 }
 
 type state uint8
@@ -32,25 +41,17 @@ const (
 	finished
 )
 
-// spot is a job's time and, on the node board, its place.
+// spot is a job's place in the plan. For a flat job that has units, the site's order has the true start.
 type spot struct {
+	cluster    int
 	start, end int64
-	parts      []part // never changed, only replaced
-}
-
-type part struct{ node, shares int32 }
-
-// constraints are what only the node board understands. A job on the pooled board has none.
-type constraints struct {
-	shape              *shape
-	earliest, deadline int64
-	after, before      []int32 // the jobs that it waits for, and that wait for it
+	parts      []nodeset.Part
 }
 
 // maxPriority keeps weights finite.
 const maxPriority = 1e12
 
-// newJob checks a submission, apart from its dependencies, and changes nothing.
+// newJob checks a submission, apart from its dependencies, and changes nothing but j.
 func (p *Planner) newJob(s *Job, j *job) error {
 	_, taken := p.slots[s.ID]
 	switch {
@@ -60,108 +61,131 @@ func (p *Planner) newJob(s *Job, j *job) error {
 		return jobError(ErrInvalid, s.ID, fmt.Sprintf("its estimate is %d s; give from 1 to %d", s.Estimate, p.longest))
 	case !(s.Priority >= 0 && s.Priority <= maxPriority):
 		return jobError(ErrInvalid, s.ID, fmt.Sprintf("its priority is %v; give from 0 to %v", s.Priority, maxPriority))
-	case s.Earliest != 0 && s.Earliest > p.now+horizon || !inRange(s.Deadline):
+	case s.Earliest != 0 && s.Earliest > p.fleet.Now+nodeset.Horizon || !inRange(s.Deadline):
 		return jobError(ErrInvalid, s.ID, "its earliest start or deadline is too far ahead; give times in seconds")
 	case s.Procs != 0 && (s.NodeCount > 1 || len(s.PerNode)+len(s.Total) > 0):
 		return jobError(ErrInvalid, s.ID, "it has both procs and other amounts; keep one")
 	}
-	*j = job{id: s.ID, procs: s.Procs, estimate: s.Estimate, submit: p.now, promise: batch.NoPromise, boost: 1 + s.Priority}
-	plain := len(s.After)+len(s.Partitions)+len(s.Features)+len(s.Total) == 0 && s.NodeCount>>1 == 0 &&
-		!s.Exclusive && (s.Earliest == 0 || s.Earliest <= p.now) && s.Deadline == 0
-	if b, ok := p.board.(*pooled); ok && plain && s.Procs > 0 && s.Procs <= b.widest && p.resources[0] == batch.CPU {
-		j.share = float64(s.Procs) / p.total[0]
-		return nil
+	d, err := p.demandOf(s)
+	if err != nil {
+		return err
+	}
+	p.reset(j, s.ID, d)
+	j.estimate, j.boost, j.total = s.Estimate, 1+s.Priority, len(s.Total) > 0
+	if s.Earliest != 0 && s.Earliest > p.fleet.Now {
+		j.tie().earliest = s.Earliest
+	}
+	if s.Deadline != 0 {
+		j.tie().deadline = s.Deadline
+	}
+	return nil
+}
+
+// reset makes j a job that is submitted now. It keeps the memory of its slices.
+func (p *Planner) reset(j *job, id string, d nodeset.Demand) {
+	*j = job{
+		id: id, Demand: d, procs: d.Procs(), share: d.Fraction(), submit: p.fleet.Now, promise: batch.NoPromise,
+		spot: spot{parts: j.parts[:0]}, draft: j.draft[:0],
+	}
+}
+
+func (p *Planner) demandOf(s *Job) (nodeset.Demand, error) {
+	if d, ok := p.fleet.Pooled(s.Procs); ok && len(s.Partitions)+len(s.Features) == 0 && s.NodeCount >= 0 && !s.Exclusive {
+		return d, nil
 	}
 	request := s.Request
 	if s.Procs != 0 {
 		request.PerNode = batch.Resources{batch.CPU: int64(s.Procs)}
 	}
-	shape, err := p.newShape(s.ID, &request)
-	if err == nil {
-		err = p.chooseClasses(s.ID, &request, shape)
-	}
+	d, err := p.readRequest(s.ID, &request)
 	if err != nil {
-		return err
+		return d, err
 	}
-	p.measure(j, shape, shape.classes[0])
-	if _, ok := p.board.(*pooled); !ok || !plain {
-		j.constraints = &constraints{shape: shape, earliest: math.MinInt64, deadline: s.Deadline}
-		if s.Earliest != 0 {
-			j.earliest = s.Earliest
-		}
+	if cause := p.fleet.Unplaceable(d, &request); cause != "" {
+		return d, jobError(ErrUnplaceable, s.ID, cause)
 	}
-	return nil
+	return d, nil
 }
 
-// measure sets a job's size, as it would be on nodes of the given class.
-func (p *Planner) measure(j *job, s *shape, c *class) {
-	needs, each := s.needs, s.amounts[p.mainRow]
-	if s.exclusive && !s.spread {
-		needs, each = c.whole, c.capacity[p.mainRow]
+func (p *Planner) readRequest(id string, r *batch.Request) (nodeset.Demand, error) {
+	if err := r.Validate(); err != nil {
+		return nodeset.Demand{}, jobError(ErrInvalid, id, err.Error())
 	}
-	j.procs, j.share = int32(min(max(int64(each)*int64(s.shares), 1), batch.MaxAmount)), p.share(needs, s.shares)
+	d, unknown := p.fleet.Demand(r)
+	if d.Size == nil {
+		return d, jobError(ErrNotFound, id, fmt.Sprintf("no node has the resource %q; the nodes have %q", unknown, p.fleet.Resources))
+	}
+	return d, nil
 }
 
-// resolve finds the slots of the jobs that j waits for.
-func (p *Planner) resolve(j *job, after []string) error {
-	for _, id := range after {
-		slot, known := p.slots[id]
-		if id == j.id {
-			return jobError(ErrCycle, j.id, "it depends on itself")
-		} else if !known {
-			return jobError(ErrNotFound, j.id, fmt.Sprintf("it depends on %q, which neither waits nor runs; leave out jobs that have ended", id))
-		}
-		j.after = append(j.after, slot)
-	}
-	if len(after) > 1 {
-		slices.Sort(j.after)
-		j.after = slices.Compact(j.after)
-	}
-	return nil
-}
-
-// admit gives a job its slot.
+// admit moves a job into a slot.
 func (p *Planner) admit(j *job, user string) (slot int32) {
-	j.user = p.userNamed(user)
 	if last := len(p.vacant) - 1; last >= 0 {
 		slot, p.vacant = p.vacant[last], p.vacant[:last]
-		p.jobs[slot] = *j
 	} else {
-		slot, p.jobs = int32(len(p.jobs)), append(p.jobs, *j)
+		slot, p.jobs = int32(len(p.jobs)), append(p.jobs, job{})
 	}
-	p.slots[j.id] = slot
-	if j.constraints != nil {
-		for _, other := range j.after {
-			p.jobs[other].before = append(p.jobs[other].before, slot)
-		}
+	if len(p.slots) == 0 {
+		p.mostBoost = 1
 	}
+	p.slots[j.id], p.mostBoost = slot, max(p.mostBoost, j.boost)
+	j.user, j.lumpy = p.users.enter(user, p.fleet.Now), p.fleet.Admit(j.Demand, j.state == running)
+	spareParts, spareDraft := p.jobs[slot].parts, p.jobs[slot].draft
+	p.jobs[slot] = *j
+	j.parts, j.draft = spareParts, spareDraft
+	p.link(slot)
+	p.list(slot)
 	return slot
 }
 
-// forget frees the slot of a job that has left the board, and lets go the jobs that waited for it.
+// withdraw takes a job that has not started out of the plan.
+func (p *Planner) withdraw(slot int32) {
+	j := &p.jobs[slot]
+	p.unlist(slot)
+	switch {
+	case j.state == blocked:
+		p.upset = p.upset || j.ties != nil && len(j.before) > 0
+	case p.lifted:
+		p.order = without(p.order, slot)
+	default:
+		p.sites[j.cluster].unbook(slot)
+	}
+}
+
+// forget frees the slot of a job that has left the plan.
 func (p *Planner) forget(slot int32) {
 	j := &p.jobs[slot]
-	if j.constraints != nil {
-		isJob := func(other int32) bool { return other == slot }
-		for _, other := range j.before {
-			p.jobs[other].after = slices.DeleteFunc(p.jobs[other].after, isJob)
-		}
-		for _, other := range j.after {
-			p.jobs[other].before = slices.DeleteFunc(p.jobs[other].before, isJob)
-		}
-	}
-	j.state, j.constraints = finished, nil
+	p.unlink(slot)
+	p.fleet.Forget(j.lumpy)
+	j.user.jobs--
 	delete(p.slots, j.id)
+	j.state, j.user, j.nodes = finished, nil, nil
 	p.vacant = append(p.vacant, slot)
 }
 
-// promiseFor is the promise of a job whose first gap is at start. A deadline that the gap meets is promised too.
-func (p *Planner) promiseFor(j *job, start int64) int64 {
+// list puts a job that waits for no other in the backlog, where the shortest come first.
+func (p *Planner) list(slot int32) {
+	j := &p.jobs[slot]
+	if !j.listed && j.state != running && (j.ties == nil || len(j.after) == 0) {
+		j.listed = true
+		p.backlog.Insert(p.fleet, j.Size, queue.Entry{Key: int64(j.estimate), Job: slot, Procs: j.Shares, Duration: j.estimate})
+	}
+}
+
+func (p *Planner) unlist(slot int32) {
+	if j := &p.jobs[slot]; j.listed {
+		j.listed = false
+		p.backlog.Remove(j.Size, int64(j.estimate), slot)
+	}
+}
+
+// promiseFor is the promise of a job that has its first gap. A deadline that the gap meets is promised too.
+func (p *Planner) promiseFor(j *job) int64 {
 	latest := j.submit + p.options.Grace
-	if j.constraints != nil && j.deadline != 0 {
-		for _, c := range j.shape.classes {
-			latest = min(latest, j.deadline-p.clusters[c.cluster].Duration(j.estimate))
+	for i := 0; j.ties != nil && j.deadline != math.MaxInt64 && i < len(p.sites); i++ {
+		if j.FitsOn(i) {
+			latest = min(latest, j.deadline-p.sites[i].Duration(j.estimate))
 		}
 	}
-	return max(start, latest)
+	return max(j.start, latest)
 }

@@ -1,77 +1,93 @@
 package planner
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
-	"github.com/gridsched/gridsched/kernel/timeline"
+	"github.com/gridsched/gridsched/kernel/nodeset"
 )
 
 // Checkpoints that are closer than leastStride jobs, or more than mostCheckpoints, cost as much to keep as they save.
 const leastStride, mostCheckpoints = 8, 64
 
-// line is one cluster's order as the search changes it, with what is needed to cost a change quickly.
+// line is one site's order as the search changes it, with what is needed to cost a change quickly.
 type line struct {
 	order
-	pool          *pool
+	site          *site
 	simd          asm.Mode
-	latest        []int32 // the promise, or the planned start if an overrun has broken it
+	latest        []int32 // the promise, or the planned start if lateness has broken it
 	ages, weights []float32
 
-	rest        []int64             // rest[i] is the cost of the jobs from i on
-	checkpoints []timeline.Timeline // checkpoints[k] holds the fixed bookings and the first k × stride jobs
+	rest        []int64          // rest[i] is the cost of the jobs from i on
+	checkpoints []*nodeset.Board // checkpoints[k] holds the fixed bookings and the first k × stride jobs
+	until       int32
 	stride      int
-	changed     bool // since the pool was given the best order
+	changed     bool // since the site was given the best order
+	packed      bool // some job has had no units
 }
 
-// load copies the pool's flat jobs, whose starts may be stale, and places them.
-func (l *line) load(pool *pool, until int32, curve *asm.Curve, scratch *timeline.Timeline, simd asm.Mode) bool {
-	p := pool.planner
-	l.pool, l.simd = pool, simd
-	l.set(&pool.flat)
+// load copies the site's flat jobs, whose starts may be stale, and places them.
+func (l *line) load(s *site, curve *curve) {
+	p := s.planner
+	l.site, l.simd, l.until, l.packed = s, p.options.Search.SIMD, s.searchEnd(), false
+	l.set(&s.flat)
 	l.latest, l.ages, l.weights = l.latest[:0], l.ages[:0], l.weights[:0]
 	for i, slot := range l.slots {
 		j := &p.jobs[slot]
-		l.latest = append(l.latest, max(p.relative(j.promise), l.starts[i]))
-		l.ages, l.weights = append(l.ages, float32(p.now-j.submit)), append(l.weights, p.weight(j))
+		l.latest = append(l.latest, max(s.clock.Relative(p.latestInLine(j)), l.starts[i]))
+		l.ages, l.weights = append(l.ages, float32(s.clock.Now-j.submit)), append(l.weights, p.weight(j)*curve.scale)
+		if l.units[i] == 0 {
+			j.mayRun = p.fleet.IdleShares(s.index, j.Size, j.Shares, 0) >= j.Shares && p.readyAt(j) == s.clock.Now
+			l.packed = true
+		}
 	}
 	l.growCheckpoints(1)
-	pool.ledger.CopyTo(&l.checkpoints[0], until)
+	l.checkpoints[0].Copy(s.ledger, l.until)
 	l.stride = max(leastStride, l.len()/mostCheckpoints)
-	return l.decode(0, curve, scratch)
+	if l.packed {
+		s.draftParts()
+	}
+	l.decode(0, noJob, curve)
 }
 
-// decode places the jobs again after a change at first or later. It reports whether every job found a gap in time.
-func (l *line) decode(first int, curve *asm.Curve, scratch *timeline.Timeline) bool {
-	n := l.len()
+// latestInLine is a job's promise, unless a job that its line does not hold waits for it.
+func (p *Planner) latestInLine(j *job) int64 {
+	for i := 0; j.ties != nil && i < len(j.before); i++ {
+		if next := &p.jobs[j.before[i]]; next.state == waiting && (!next.flat || next.cluster != j.cluster) {
+			return math.MinInt64 / 2
+		}
+	}
+	return j.promise
+}
+
+// decode places the jobs again after an admissible change at first or later, which has moved the job in one slot.
+func (l *line) decode(first int, moved int32, curve *curve) {
+	n, f := l.len(), &l.site.planner.filler
 	l.changed = true
-	l.growCheckpoints(n/l.stride + 1)
-	scratch.Copy(&l.checkpoints[first/l.stride])
+	l.growCheckpoints(n/l.stride + 2)
+	f.begin(l.site.planner, &l.order, first, moved, true)
 	for from := first - first%l.stride; from < n; from += l.stride {
-		to := min(from+l.stride, n)
-		if scratch.Fill(l.procs[from:to], l.durations[from:], l.latest[from:], l.starts[from:]) < to-from {
-			return false
-		}
-		if to%l.stride == 0 {
-			l.checkpoints[to/l.stride].Copy(scratch)
-		}
+		b, kept, to := l.checkpoints[from/l.stride+1], max(first, from), min(from+l.stride, n)
+		b.Copy(l.checkpoints[from/l.stride], l.until)
+		f.replay(b, &l.order, from, l.starts[from:kept])
+		f.fill(b, &l.order, kept, l.latest, l.starts[kept:to])
 	}
 	l.rest = slices.Grow(l.rest[:0], n+1)[:n+1]
 	l.rest[n] = 0
 	for i := n - 1; i >= 0; i-- {
 		l.rest[i] = l.rest[i+1] + l.cost(i, l.starts[i:i+1], curve)
 	}
-	return true
 }
 
 // cost is that of giving these starts to the jobs from first on.
-func (l *line) cost(first int, starts []int32, curve *asm.Curve) int64 {
-	return l.simd.Cost(starts, l.ages[first:], l.weights[first:], curve)
+func (l *line) cost(first int, starts []int32, curve *curve) int64 {
+	return l.simd.Cost(starts, l.ages[first:], l.weights[first:], &curve.Curve)
 }
 
 func (l *line) growCheckpoints(n int) {
 	for len(l.checkpoints) < n {
-		l.checkpoints = append(l.checkpoints, timeline.Timeline{})
+		l.checkpoints = append(l.checkpoints, new(nodeset.Board))
 	}
 }
 
@@ -85,8 +101,9 @@ func (l *line) move(from, to int) {
 // give moves the job at from to position to of another line.
 func (l *line) give(from int, other *line, to int) {
 	slot := l.slots[from]
-	other.append(slot, l.procs[from], other.pool.duration(l.pool.planner.jobs[slot].estimate), 0)
-	other.latest = append(other.latest, l.latest[from])
+	j := &l.site.planner.jobs[slot]
+	other.append(slot, other.site.units(j), other.site.duration(j), 0)
+	other.latest, other.packed = append(other.latest, l.latest[from]), other.packed || other.site.units(j) == 0
 	other.ages, other.weights = append(other.ages, l.ages[from]), append(other.weights, l.weights[from])
 	other.move(other.len()-1, to)
 

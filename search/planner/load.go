@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math/bits"
 	"slices"
 	"time"
 
+	"github.com/gridsched/gridsched/kernel/nodeset"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search"
 )
@@ -23,9 +25,10 @@ type Result struct {
 }
 
 // Solve plans a snapshot and improves the plan within the budget of the options.
+// If ctx is done before every job has a gap, it returns its error.
 func Solve(ctx context.Context, s *batch.Snapshot, options Options) (Result, error) {
 	began := time.Now()
-	p, unplaceable, err := Load(s, options)
+	p, unplaceable, err := load(ctx, s, options)
 	if err != nil {
 		return Result{}, err
 	}
@@ -62,6 +65,10 @@ func unplanned(b Booking, nodesAreDown bool) batch.Unplaceable {
 // Jobs keep the start, nodes and promise that the snapshot gives them where they can. The rest then take their gaps
 // by priority, and then in order of submission.
 func Load(s *batch.Snapshot, options Options) (*Planner, []batch.Unplaceable, error) {
+	return load(context.Background(), s, options)
+}
+
+func load(ctx context.Context, s *batch.Snapshot, options Options) (*Planner, []batch.Unplaceable, error) {
 	if len(s.Usage)+len(s.Shares) > 0 {
 		options.HalfLife = cmp.Or(options.HalfLife, DefaultHalfLife)
 	}
@@ -76,7 +83,7 @@ func Load(s *batch.Snapshot, options Options) (*Planner, []batch.Unplaceable, er
 	if err != nil {
 		return nil, nil, err
 	}
-	unplaceable, err := p.loadQueue(order)
+	unplaceable, err := p.loadQueue(ctx, order)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,13 +115,13 @@ func (p *Planner) loadMachine(s *batch.Snapshot) error {
 			return err
 		}
 	}
-	p.extendOverruns(p.now)
+	p.extendOverruns(p.fleet.Now)
 	return nil
 }
 
 func (p *Planner) submitOf(q *batch.Queued) int64 {
 	if q.Submit == nil {
-		return p.now
+		return p.fleet.Now
 	}
 	return *q.Submit
 }
@@ -159,39 +166,76 @@ func (p *Planner) queueOrder(queue []batch.Queued) ([]*batch.Queued, error) {
 	return order, nil
 }
 
-func (p *Planner) loadQueue(order []*batch.Queued) ([]batch.Unplaceable, error) {
-	if slices.ContainsFunc(order, func(q *batch.Queued) bool { return q.Promise != nil || q.Start != nil }) {
-		p.byNode()
-	}
+// loadQueue admits every job, books those of an earlier plan and moves them up, and then gives the others their gaps.
+func (p *Planner) loadQueue(ctx context.Context, order []*batch.Queued) ([]batch.Unplaceable, error) {
+	p.liftNamed()
+	p.jobs = slices.Grow(p.jobs, len(order))
 	unplaceable, left := []batch.Unplaceable{}, map[string]bool{}
-	var lifted []int32
+	var newcomers []int32
 	for _, q := range order {
 		slot, err := p.loadJob(q, left)
-		if fault, ok := errors.AsType[*Error](err); ok && (errors.Is(err, ErrUnplaceable) || errors.Is(err, ErrHorizon)) {
+		fault, _ := errors.AsType[*Error](err)
+		switch {
+		case errors.Is(err, ErrUnplaceable):
 			unplaceable, left[q.ID] = append(unplaceable, batch.Unplaceable{ID: q.ID, Reason: fault.Cause, Promise: q.Promise}), true
-		} else if err != nil {
+		case err != nil:
 			return nil, err
-		} else if p.jobs[slot].state == blocked {
-			lifted = append(lifted, slot)
+		case q.Promise != nil || q.Start != nil:
+			p.order = append(p.order, slot)
+		default:
+			newcomers = append(newcomers, slot)
 		}
 	}
-	if len(lifted) > 0 {
-		b := p.byNode()
-		planned := func(slot int32) int64 {
-			if j := &p.jobs[slot]; j.parts != nil {
-				return j.start
-			}
-			return p.jobs[slot].promise
+	interrupted := func() bool { return ctx.Err() != nil }
+	p.replan(true)
+	for _, s := range p.sites {
+		s.takeAll()
+		s.moveAllUp(interrupted)
+		s.putAll()
+	}
+	hints := map[likeness]int64{}
+	for _, slot := range newcomers {
+		if interrupted() {
+			return nil, fmt.Errorf("there is no plan yet: %w", context.Cause(ctx))
 		}
-		slices.SortStableFunc(lifted, func(x, y int32) int { return cmp.Compare(planned(x), planned(y)) })
-		b.replanInOrder(append(slices.Collect(b.booked()), lifted...))
+		p.settle()
+		if p.jobs[slot].state == blocked {
+			p.bookNewcomer(slot, hints)
+		}
+	}
+	for _, s := range p.sites {
+		s.credit, s.opened = 0, true
 	}
 	return unplaceable, nil
 }
 
-// loadJob books a job on the pooled board. On the node board it only admits it, to be booked with the others.
+// likeness is shared by jobs whose gaps lie near each other.
+type likeness struct {
+	kind             string
+	shares, estimate int // in bits
+}
+
+// bookNewcomer gives a job its gap. Where there are too many nodes to ask them all anyway, it looks only from a little before
+// the gap of the last like job, which hints holds.
+func (p *Planner) bookNewcomer(slot int32, hints map[likeness]int64) {
+	const back = 16 // the search begins this part of the like job's wait before its start
+	j, now := &p.jobs[slot], p.fleet.Now
+	like := likeness{j.Kind(), bits.Len32(uint32(j.Shares)), bits.Len32(uint32(j.estimate))}
+	from := now + hints[like] - hints[like]/back
+	if !p.locate(j, from, false) {
+		j.state = blocked
+		return
+	}
+	s := p.sites[j.cluster]
+	if j.ties == nil && (from > now || s.board().Hurried()) {
+		hints[like] = j.start - now
+	}
+	s.book(slot, j.ties == nil && from == now)
+}
+
+// loadJob admits a job with no booking.
 func (p *Planner) loadJob(q *batch.Queued, left map[string]bool) (int32, error) {
-	j := &p.newcomer
+	j, now := &p.newcomer, p.fleet.Now
 	if err := p.newJob(&q.Submission, j); err != nil {
 		return 0, err
 	}
@@ -202,24 +246,16 @@ func (p *Planner) loadJob(q *batch.Queued, left map[string]bool) (int32, error) 
 		return 0, jobError(ErrUnplaceable, q.ID, fmt.Sprintf("it depends on %q, which is not planned", q.After[i]))
 	}
 	for _, time := range []*int64{q.Submit, q.Start, q.Promise} {
-		if time != nil && (*time < p.now-horizon || *time > p.now+horizon) {
-			return 0, jobError(ErrInvalid, q.ID, fmt.Sprintf("the time %d is more than 60 years from now, %d; give times in seconds", *time, p.now))
+		if time != nil && (*time < now-nodeset.Horizon || *time > now+nodeset.Horizon) {
+			return 0, jobError(ErrInvalid, q.ID, fmt.Sprintf("the time %d is more than 60 years from now, %d; give times in seconds", *time, now))
 		}
 	}
-	j.submit = min(p.submitOf(q), p.now)
-	if j.constraints == nil && p.submitOf(q) > p.now {
-		p.byNode()
-		return p.loadJob(q, left)
+	j.state, j.submit = blocked, min(p.submitOf(q), now)
+	if p.submitOf(q) > now {
+		j.tie().earliest = max(j.tie().earliest, p.submitOf(q))
 	}
-	if j.constraints == nil {
-		if err := p.locate(j); err != nil {
-			return 0, err
-		}
-		return p.enter(j, q.User), nil
-	}
-	p.byNode()
-	if j.state, j.earliest = blocked, max(j.earliest, p.submitOf(q)); q.Promise != nil {
-		j.promise = *q.Promise
+	if q.Promise != nil {
+		j.promise, j.start = *q.Promise, *q.Promise
 	}
 	if err := errors.Join(p.resolve(j, q.After), p.recall(j, q)); err != nil {
 		return 0, err
@@ -227,26 +263,25 @@ func (p *Planner) loadJob(q *batch.Queued, left map[string]bool) (int32, error) 
 	return p.admit(j, q.User), nil
 }
 
-// recall gives a job the spot of an earlier plan, if that still suits it.
+// recall gives a job the start and the nodes of an earlier plan, if those still suit it.
 func (p *Planner) recall(j *job, q *batch.Queued) error {
-	nodes, err := p.numbersOf(fmt.Sprintf("job %q", q.ID), q.Nodes)
-	if err != nil || q.Start == nil || len(nodes) == 0 {
+	if len(q.Nodes) == 0 {
+		return nil
+	}
+	numbers, err := p.numbersOf(fmt.Sprintf("job %q", q.ID), q.Nodes)
+	if err != nil || q.Start == nil {
 		return err
 	}
-	var parts []part
-	lack, cluster := int64(j.shape.shares), p.classOf[nodes[0]].cluster
-	for i, node := range nodes {
-		c, shares := p.classOf[node], int32(1)
-		if i < len(q.Shares) {
-			shares = q.Shares[i]
+	nodes := make([]batch.Part, len(numbers))
+	for i, node := range numbers {
+		nodes[i] = batch.Part{Node: node, Shares: j.Shares / int32(len(numbers))}
+		if j.total && i < len(q.Shares) {
+			nodes[i].Shares = q.Shares[i]
 		}
-		if !slices.Contains(j.shape.classes, c) || c.cluster != cluster || shares < 1 || shares > j.shape.room(c, c.capacity) {
-			return nil
-		}
-		parts, lack = append(parts, part{node, shares}), lack-int64(shares)
 	}
-	if lack == 0 {
-		j.spot = spot{*q.Start, *q.Start + p.clusters[cluster].Duration(j.estimate), parts}
+	if p.fleet.Suit(nodes, j.Demand) {
+		j.nodes = nodes
+		p.sites[p.fleet.ClusterOf(numbers[0])].assign(j, *q.Start)
 	}
 	return nil
 }

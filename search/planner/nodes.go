@@ -2,8 +2,9 @@ package planner
 
 import (
 	"fmt"
+	"slices"
 
-	"github.com/gridsched/gridsched/kernel/timeline"
+	"github.com/gridsched/gridsched/kernel/nodeset"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -15,14 +16,13 @@ func (p *Planner) NodeDown(name string) error { return p.setDown(name, true) }
 func (p *Planner) NodeUp(name string) error { return p.setDown(name, false) }
 
 func (p *Planner) setDown(name string, down bool) error {
-	number, known := p.numbers[name]
+	number, known := p.fleet.Numbers[name]
 	if !known {
 		return nodeError(ErrNotFound, name, "there is no such node")
 	}
-	if b := p.byNode(); b.nodes[number].down != down {
-		b.nodes[number].down, b.loose, b.upset = down, true, true
-		b.mending = b.mending || !down
-		b.finder.forget()
+	if p.fleet.Down(number) != down {
+		p.liftNamed()
+		p.fleet.SetDown(number, down)
 	}
 	return nil
 }
@@ -35,19 +35,32 @@ func (p *Planner) Reserve(r batch.Reservation) error {
 	if err != nil {
 		return err
 	}
-	if r.Start >= r.End || r.End > p.now+horizon || !inRange(r.Start) {
+	if r.Start >= r.End || r.End > p.fleet.Now+nodeset.Horizon || !inRange(r.Start) {
 		return &Error{ErrInvalid, item, "give an end after its start and within 60 years"}
 	}
-	if r.End <= p.now {
+	if r.End <= p.fleet.Now {
 		return nil
 	}
-	b, closed := p.byNode(), []timeline.Need{{Row: int32(len(p.resources)), Amount: 1}}
-	for i := 0; len(r.Nodes) == 0 && i < len(b.nodes); i++ {
+	for i := 0; len(r.Nodes) == 0 && i < len(p.fleet.Names); i++ {
 		nodes = append(nodes, int32(i))
 	}
-	for _, node := range nodes {
-		b.nodes[node].Add(p.relative(r.Start), p.relative(r.End), closed, -1)
-	}
-	b.reserved, b.upset = max(b.reserved, r.End), true
+	p.liftNamed()
+	p.fleet.Reserve(nodes, r.Start, r.End)
 	return nil
+}
+
+// numbersOf looks up nodes that an item names.
+func (p *Planner) numbersOf(item string, names []string) ([]int32, error) {
+	numbers := make([]int32, len(names))
+	for i, name := range names {
+		number, known := p.fleet.Numbers[name]
+		if !known {
+			return nil, &Error{ErrNotFound, item, fmt.Sprintf("there is no node %q", name)}
+		}
+		numbers[i] = number
+	}
+	if len(slices.Compact(slices.Sorted(slices.Values(numbers)))) < len(numbers) {
+		return nil, &Error{ErrDuplicate, item, "it names a node twice"}
+	}
+	return numbers, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/schedule/batch"
 )
 
 // Objective weighs what the search minimises. A waiting job that is planned to start in delay seconds costs
@@ -41,23 +42,39 @@ func (o Objective) Validate() error {
 // the fifth power would otherwise drown the other terms and overflow.
 const tailSpan = 8
 
-// curve is the objective's shape at this instant, for a plan whose longest expected wait is given.
-func (p *Planner) curve(longestWait float32) asm.Curve {
-	curve := asm.Curve{Now: p.relative(p.now), Pace: p.predictor.pace}
-	if tail := float32(p.options.Objective.Tail); tail > 0 {
-		curve.Tail = 1 / max(tail, longestWait/tailSpan, 1)
+// curve is the objective's shape at this instant. Its costs are scaled down where high priorities would reach asm.MaxCost.
+type curve struct {
+	asm.Curve
+	scale float32 // a power of two
+	tail  float32 // as it is before scaling
+}
+
+func (c *curve) unscaled(cost float64) float64 { return cost / float64(c.scale) }
+
+// curve returns that of a plan whose longest expected wait is given.
+func (p *Planner) curve(longestWait float32) curve {
+	const longDelay, mostFair = 1 << 27, 4
+	o := &p.options.Objective
+	c := curve{Curve: asm.Curve{Now: p.fleet.Relative(p.fleet.Now), Pace: p.predictor.pace}, scale: 1}
+	if o.Tail > 0 {
+		c.tail = 1 / max(float32(o.Tail), longestWait/tailSpan, 1)
 	}
-	return curve
+	c.Tail = c.tail
+	heaviest := mostFair * p.mostBoost * (o.Wait + o.Slowdown/batch.SlowdownBound + o.Width)
+	for heaviest*longDelay*float64(c.scale) > asm.MaxCost {
+		c.scale, c.Tail = c.scale/16, c.Tail/2
+	}
+	return c
 }
 
 func (p *Planner) expectedWait(slot int32, start int64) float32 {
-	return float32(p.now-p.jobs[slot].submit) + float32(p.predictor.pace*float32(start-p.now))
+	return float32(p.fleet.Now-p.jobs[slot].submit) + float32(p.predictor.pace*float32(start-p.fleet.Now))
 }
 
-// cost is that of one job's start.
-func (p *Planner) cost(slot int32, start int64, curve *asm.Curve) int64 {
+// cost is that of one job's start, in the curve's scale.
+func (p *Planner) cost(slot int32, start int64, c *curve) int64 {
 	j := &p.jobs[slot]
-	return p.options.Search.SIMD.Cost([]int32{p.relative(start)}, []float32{float32(p.now - j.submit)}, []float32{p.weight(j)}, curve)
+	return p.options.Search.SIMD.Cost([]int32{p.fleet.Relative(start)}, []float32{float32(p.fleet.Now - j.submit)}, []float32{p.weight(j) * c.scale}, &c.Curve)
 }
 
 // weight is the cost of delaying a job by one second, apart from the tail.
@@ -67,15 +84,15 @@ func (p *Planner) weight(j *job) float32 {
 		j.weight = float32(j.boost * (o.Wait + float64(o.Slowdown*j.inverseRun) + float64(o.Width*j.share)))
 	}
 	if p.options.HalfLife > 0 {
-		return j.weight * p.fairFactor(j.user)
+		return j.weight * p.users.fairFactor(j.user, p.fleet.Now)
 	}
 	return j.weight
 }
 
 // urgency is the cost of delaying a job by one second, for each processor-second that it is predicted to use.
-func (p *Planner) urgency(j *job, curve *asm.Curve) float32 {
-	x := float32(p.now-j.submit) * curve.Tail
+func (p *Planner) urgency(j *job, c *curve) float32 {
+	x := float32(p.fleet.Now-j.submit) * c.tail
 	x *= x
-	slope := p.weight(j) + float32(5*curve.Pace*x*x)
+	slope := p.weight(j) + float32(5*c.Pace*x*x)
 	return slope / (float32(j.run) * float32(j.procs))
 }

@@ -1,5 +1,5 @@
 // Package planner keeps a live plan for a batch queue. Each job takes its earliest gap on arrival and is promised
-// a latest start. Tabu search then reorders the plan and moves jobs between nodes without breaking a promise.
+// a latest start. Tabu search then reorders the plan without breaking a promise. A job's nodes are settled when it starts.
 //
 // The caller owns the clock. At each instant it calls Advance, reports what has happened, may call Optimize,
 // and then starts what Dispatch returns. It comes back at NextStart if nothing happens sooner.
@@ -8,10 +8,10 @@ package planner
 
 import (
 	"fmt"
-	"iter"
 	"math"
 
-	"github.com/gridsched/gridsched/kernel/queue"
+	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/kernel/nodeset"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search"
 )
@@ -23,57 +23,38 @@ type (
 	Booking = batch.Booking
 )
 
-// board keeps the bookings. The pooled board is the fast one, for plain jobs on pools of one resource.
-// The node board does everything, and takes over for good when something calls for it.
-type board interface {
-	advance(rebase bool)
-	// settle makes the bookings valid, and moves jobs up into any room that has opened.
-	settle()
-	settled() bool
-	// find gives a job that has no booking the earliest spot there is.
-	find(j *job) (found bool)
-	book(slot int32)
-	cancel(slot int32)
-	// occupy gives a running job [from, to), whatever else is booked then. It frees the time if to is before from.
-	occupy(j *job, from, to int64)
-	// use counts a job as running, or for -1 as ended.
-	use(j *job, sign int32)
-	dispatch()
-	firstStart() int64
-	// booked yields the waiting jobs that have a spot, and brings that spot up to date.
-	booked() iter.Seq[int32]
-	// obstacle tells what keeps a job that is free to start from doing so.
-	obstacle(j *job) batch.Reason
-	// room bounds from above what one cluster has free of the main resource from now until a time.
-	room(until int64) int64
-
-	contended() bool
-	quickIterations() int64
-	defaultIterations() int64
-	optimize(run *search.Run, effort int64)
-	clone(p *Planner) board
-}
-
 // Planner plans the jobs of one queue.
 type Planner struct {
-	*machine
 	options Options
-	clock
-	board board
+	fleet   *nodeset.Fleet
+	longest int32   // the limit on estimates
+	sites   []*site // by cluster
+	backlog nodeset.Backlog
+	repairs
 
 	jobs      []job
 	slots     map[string]int32
 	vacant    []int32
-	running   queue.Queue // by booked end
-	users     map[string]*user
-	usage     decayed // of all users
-	shares    float64 // of all users
+	tied      int     // jobs that have ties
+	mostBoost float64 // of any job since there was none
+	users     users
 	predictor predictor
+	searches  uint64
 
-	searches uint64
+	scratch
+}
+
+// scratch is kept only so that its memory is used again.
+type scratch struct {
 	run      search.Run
+	lines    lines
+	filler   filler
 	newcomer job
 	started  []Booking
+	parts    []nodeset.Part
+	nodes    []batch.Part
+	boards   []*nodeset.Board
+	taken    []int32
 }
 
 // New returns an empty plan whose clock reads now. Clusters.Nodes describes pooled clusters.
@@ -81,18 +62,24 @@ func New(nodes []batch.Node, now int64, options Options) (*Planner, error) {
 	if err := options.validate(); err != nil {
 		return nil, &Error{ErrInvalid, "options", err.Error()}
 	}
-	m, err := newMachine(nodes)
-	if err != nil {
-		return nil, err
+	if len(nodes) < 1 || len(nodes) > batch.MaxNodes {
+		return nil, &Error{ErrInvalid, "nodes", fmt.Sprintf("there are %d; give from 1 to %d", len(nodes), batch.MaxNodes)}
 	}
-	p := &Planner{machine: m, options: options, slots: map[string]int32{}, users: map[string]*user{}, predictor: newPredictor()}
-	if p.clock = (clock{now, now}); !inRange(now) {
+	m, fault := nodeset.NewMachine(nodes)
+	switch {
+	case fault != nil && fault.Duplicate:
+		return nil, nodeError(ErrDuplicate, fault.Node, fault.Cause)
+	case fault != nil:
+		return nil, nodeError(ErrInvalid, fault.Node, fault.Cause)
+	case !inRange(now):
 		return nil, errTimeRange(now)
 	}
-	if m.pooled() {
-		p.board = newPooled(p)
-	} else {
-		p.board = newPlaced(p)
+	p := &Planner{
+		options: options, fleet: nodeset.NewFleet(m, now, options.Search.SIMD), longest: m.Clusters.LongestEstimate(),
+		slots: map[string]int32{}, users: newUsers(options.HalfLife), predictor: newPredictor(),
+	}
+	for i := range m.Clusters {
+		p.sites = append(p.sites, newSite(p, i))
 	}
 	return p, nil
 }
@@ -100,17 +87,23 @@ func New(nodes []batch.Node, now int64, options Options) (*Planner, error) {
 // Advance sets the clock, which never goes back.
 func (p *Planner) Advance(now int64) error {
 	switch {
-	case now == p.now:
+	case now == p.fleet.Now:
 		return nil
-	case now < p.now:
-		return &Error{ErrClock, "clock", fmt.Sprintf("it goes back from %d to %d", p.now, now)}
+	case now < p.fleet.Now:
+		return &Error{ErrClock, "clock", fmt.Sprintf("it goes back from %d to %d", p.fleet.Now, now)}
 	case !inRange(now):
 		return errTimeRange(now)
 	}
-	p.now = now
-	rebase := now-p.origin > rebaseAfter
-	if p.board.advance(rebase); rebase {
-		p.origin = now
+	if p.fleet.Outdates(now) {
+		p.liftNamed()
+	}
+	p.fleet.Advance(now)
+	for _, s := range p.sites {
+		p.upset = p.upset || s.firstStart() < now
+		s.opened = s.opened || p.tied > 0 // an earliest start may have come
+		if s.current {
+			s.filled.Advance(s.now())
+		}
 	}
 	return nil
 }
@@ -118,20 +111,19 @@ func (p *Planner) Advance(now int64) error {
 // Submit books a job in its earliest gap, on the fastest cluster if several tie. It promises the later of that start
 // and the end of the grace period. A job that needs nodes that are down waits with a Start of batch.Never,
 // and gets its promise when it gets a start. Only Plan and WhatIf give a Reason.
+//
+// The Nodes suit the job, but unless it starts now they only stand for their kind. Plan names nodes that are free then.
 func (p *Planner) Submit(s Job) (Booking, error) {
 	j, err := p.offer(&s)
 	if err != nil {
 		return Booking{}, err
 	}
-	p.enter(j, s.User)
-	return p.booking(j), nil
-}
-
-// enter admits a job that has been located, and books its spot.
-func (p *Planner) enter(j *job, user string) (slot int32) {
-	slot = p.admit(j, user)
-	p.board.book(slot)
-	return slot
+	booking := p.booking(j, p.suggest(j))
+	slot := p.admit(j, s.User)
+	if j.state == waiting {
+		p.sites[j.cluster].book(slot, p.readyAt(j) == p.fleet.Now)
+	}
+	return booking, nil
 }
 
 // offer finds the spot and the promise that a new job would get.
@@ -140,24 +132,48 @@ func (p *Planner) offer(s *Job) (*job, error) {
 	if err := p.newJob(s, j); err != nil {
 		return nil, err
 	}
-	if j.constraints != nil {
-		if err := p.resolve(j, s.After); err != nil {
-			return nil, err
-		}
-		p.byNode()
+	if err := p.resolve(j, s.After); err != nil {
+		return nil, err
 	}
-	p.extendOverruns(p.now - 1)
-	return j, p.locate(j)
+	if !p.fleet.Suits(j.Demand) {
+		p.liftNamed()
+		p.fleet.Refine(j.Demand, false)
+	}
+	p.extendOverruns(p.fleet.Now - 1)
+	p.settle()
+	if !p.locate(j, p.fleet.Now, true) && j.state != blocked {
+		return nil, jobError(ErrHorizon, j.id, beyondHorizon)
+	}
+	return j, nil
 }
 
-// locate gives a new job its earliest spot and its promise, unless it is blocked.
-func (p *Planner) locate(j *job) error {
-	if p.board.find(j) {
-		j.promise = p.promiseFor(j, j.start)
-	} else if j.state != blocked {
-		return jobError(ErrHorizon, j.id, beyondHorizon)
+// locate gives a job that has no booking its earliest spot from a time on, and a promise if it has none. If there is no spot for want of nodes
+// that are down, it marks the job blocked. Unless it is thorough, it may miss room that is idle now on a large machine.
+func (p *Planner) locate(j *job, from int64, thorough bool) (found bool) {
+	from, best, fits := max(from, p.readyAt(j)), int32(asm.NoGap), false
+	j.state = blocked
+	if from == batch.Never {
+		return false
 	}
-	return nil
+	for _, s := range p.sites {
+		if !j.FitsOn(s.index) || !s.ledger.Holds(j.Demand) {
+			continue
+		}
+		by := min(best, p.fleet.Relative(p.fleet.Now+nodeset.Horizon-s.Duration(j.estimate)))
+		start := s.find(j, p.fleet.Relative(from), by, thorough)
+		if start < best || start != asm.NoGap && s.Speed > p.sites[j.cluster].Speed {
+			best, j.parts, p.parts = start, p.parts, j.parts
+			s.assign(j, p.fleet.Absolute(start))
+		}
+		fits = true
+	}
+	if fits {
+		j.state = waiting
+	}
+	if best != asm.NoGap && j.promise == batch.NoPromise {
+		j.promise = p.promiseFor(j)
+	}
+	return best != asm.NoGap
 }
 
 // Cancel removes a waiting or running job. Jobs that depend on it no longer wait for it.
@@ -169,7 +185,7 @@ func (p *Planner) Cancel(id string) error {
 	case p.jobs[slot].state == running:
 		p.stop(slot)
 	default:
-		p.board.cancel(slot)
+		p.withdraw(slot)
 	}
 	p.forget(slot)
 	return nil
@@ -177,35 +193,77 @@ func (p *Planner) Cancel(id string) error {
 
 // Dispatch returns the jobs that start now, and counts them as running. The next Dispatch reuses the slice.
 func (p *Planner) Dispatch() []Booking {
-	p.extendOverruns(p.now)
+	p.extendOverruns(p.fleet.Now)
 	p.started = p.started[:0]
-	p.board.dispatch()
+	for again := true; again; {
+		p.repair()
+		for _, s := range p.sites {
+			s.startDue()
+		}
+		p.fillHoles()
+		next, _ := p.NextStart()
+		again = next == p.fleet.Now
+	}
 	return p.started
 }
 
 // NextStart is the earliest planned start. It is not set if no job has one.
 func (p *Planner) NextStart() (time int64, set bool) {
-	time = p.board.firstStart()
+	if p.lifted {
+		p.settle()
+	}
+	time = math.MaxInt64
+	for _, s := range p.sites {
+		time = min(time, s.firstStart())
+	}
 	return time, time != math.MaxInt64
 }
 
-func (p *Planner) waiting() int { return len(p.slots) - p.running.Len() }
+// settle makes the bookings valid, and moves jobs up into any room that has opened.
+func (p *Planner) settle() {
+	p.repair()
+	for again := true; again; {
+		for _, s := range p.sites {
+			s.settle()
+		}
+		again = p.tied > 0 && !p.settled() // a job that moves up lets its dependants in other clusters follow
+	}
+}
 
-func (p *Planner) booking(j *job) Booking {
-	b := Booking{ID: j.id, Start: j.start, End: j.end, Promise: j.promise}
-	switch {
-	case j.state == blocked:
-		b.Start, b.End, b.Reason = batch.Never, batch.Never, batch.ForDownNodes
-	case j.constraints == nil:
-		i := j.pool.index
-		b.Cluster, b.Nodes = i, p.names[i:i+1:i+1]
-	default:
-		b.Cluster = p.classOf[j.parts[0].node].cluster
-		for _, part := range j.parts {
-			if b.Nodes = append(b.Nodes, p.names[part.node]); j.shape.spread {
-				b.Shares = append(b.Shares, part.shares)
-			}
+func (p *Planner) settled() bool {
+	for _, s := range p.sites {
+		if s.loose {
+			return false
 		}
 	}
+	return !p.upset && !p.lifted
+}
+
+func (p *Planner) waiting() int { return len(p.slots) - p.fleet.Running() }
+
+// suggest returns nodes for one job that has a spot, until it is called again.
+func (p *Planner) suggest(j *job) []batch.Part {
+	if j.state == blocked {
+		return nil
+	}
+	p.nodes = p.fleet.Suggest(p.nodes[:0], j.cluster, j.Demand, j.parts, j.start)
+	return p.nodes
+}
+
+func (p *Planner) booking(j *job, nodes []batch.Part) Booking {
+	if j.state == blocked {
+		return Booking{ID: j.id, Start: batch.Never, End: batch.Never, Promise: j.promise, Reason: batch.ForDownNodes}
+	}
+	b := Booking{ID: j.id, Start: j.start, End: j.end, Promise: j.promise, Cluster: j.cluster, Nodes: p.fleet.NamesOf(nodes)}
+	for i := 0; j.total && i < len(nodes); i++ {
+		b.Shares = append(b.Shares, nodes[i].Shares)
+	}
 	return b
+}
+
+// inRange reports whether sums of a time and any duration are safe.
+func inRange(time int64) bool { return time >= -1<<60 && time <= 1<<60 }
+
+func errTimeRange(now int64) error {
+	return &Error{ErrInvalid, "clock", fmt.Sprintf("the time %d is beyond ±2^60; give times in seconds", now)}
 }

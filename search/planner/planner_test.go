@@ -32,7 +32,7 @@ func TestABadRequestNamesItsItemAndChangesNothing(t *testing.T) {
 		must(t, err)
 		submitAll(t, p, job4("a", 5), job4("b", 5), job4("c", 5))
 		p.Dispatch()
-		before, board := p.Plan(), p.board
+		before := p.Plan()
 		submit := func(change func(*Job)) error {
 			j := job4("x", 5)
 			change(&j)
@@ -79,7 +79,7 @@ func TestABadRequestNamesItsItemAndChangesNothing(t *testing.T) {
 				t.Errorf("got %v, want %v naming %s", c.got, c.want, c.item)
 			}
 		}
-		if p.board != board || !reflect.DeepEqual(p.Plan(), before) {
+		if !reflect.DeepEqual(p.Plan(), before) {
 			t.Error("the planner has changed")
 		}
 	}
@@ -201,7 +201,7 @@ func TestUsageDoesNotDependOnTheEstimate(t *testing.T) {
 		submitAll(t, p, job4("a", estimate))
 		p.Dispatch()
 		must(t, errors.Join(p.Advance(100), p.Finish("a")))
-		if usage := p.users[""].usage.read(100, 100); math.Abs(usage-700) > 1e-6 {
+		if usage := p.users.named[""].usage.read(100, 100); math.Abs(usage-700) > 1e-6 {
 			t.Errorf("with an estimate of %d the usage is %v", estimate, usage)
 		}
 	}

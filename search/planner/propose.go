@@ -6,21 +6,26 @@ const (
 	nearby     = 64 // in a longer line, two moves in three stay within this many places
 )
 
-// place is a position in a line.
-type place struct {
+// position is a job in a line.
+type position struct {
 	line  *line
 	index int
 	gain  float32 // the job's weight for each processor
 }
 
-// findReady lists the jobs that fit the idle processors but are planned for later.
+// findReady lists the jobs that the running ones leave room for, but that are planned for later.
 func (t *lines) findReady() {
 	t.ready, t.aims = t.ready[:0], aimedMoves
 	for i := range t.lines {
 		l := &t.lines[i]
-		for index, procs := range l.procs {
-			if procs <= l.pool.idle && l.starts[index] > t.trials[0].curve.Now {
-				t.ready = append(t.ready, place{l, index, l.weights[index] / float32(procs)})
+		p := l.site.planner
+		idle := p.fleet.IdleUnits(i)
+		for index, units := range l.units {
+			if units > idle || l.starts[index] == t.curve.Now {
+				continue
+			}
+			if j := &p.jobs[l.slots[index]]; units > 0 || j.mayRun {
+				t.ready = append(t.ready, position{l, index, l.weights[index] / float32(j.procs)})
 			}
 		}
 	}
@@ -36,7 +41,7 @@ func (t *lines) propose() move {
 		l, from = &t.lines[i], from-l.len()
 	}
 	if len(t.lines) > 1 && (l.len() == 1 || t.random.Below(3) == 0) {
-		if other := t.otherLine(l, l.procs[from]); other != nil {
+		if other := t.otherLine(l, from); other != nil {
 			return move{source: l, target: other, from: from, to: t.early(other.len() + 1)}
 		}
 	}
@@ -79,12 +84,16 @@ func (t *lines) reposition(l *line) move {
 	return move{source: l, target: l, from: later, to: earlier, swap: kind == swap}
 }
 
-// otherLine draws another cluster that is large enough, or returns nil.
-func (t *lines) otherLine(l *line, procs int32) *line {
-	for range 8 {
-		if other := &t.lines[t.random.Below(len(t.lines))]; other != l && other.pool.Procs >= procs {
+// otherLine draws another site that is large enough for a job, or returns nil. A job with ties stays where it is.
+func (t *lines) otherLine(l *line, at int) *line {
+	j := &l.site.planner.jobs[l.slots[at]]
+	for draw := 0; draw < 8 && j.ties == nil; draw++ {
+		if other := &t.lines[t.random.Below(len(t.lines))]; other != l && j.FitsOn(other.site.index) {
 			return other
 		}
 	}
 	return nil
 }
+
+// early draws a number below n, with a lean to the small.
+func (t *lines) early(n int) int { return t.random.Below(1 + t.random.Below(n)) }

@@ -1,98 +1,142 @@
 package planner
 
 import (
-	"cmp"
 	"maps"
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/kernel/nodeset"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-// Plan lists the waiting jobs in order of planned start, each with the reason that it waits.
-// Those that have no start come last.
-func (p *Planner) Plan() []Booking { return p.list(func(*job) bool { return true }) }
+// Plan lists the waiting jobs in order of planned start, each with the reason that it waits, and on the nodes that it would get
+// if all went as planned. Those that have no start come last.
+func (p *Planner) Plan() []Booking { return p.bookings(func(*job) bool { return true }) }
 
 // Broken lists the waiting jobs whose promise cannot be kept, because of a lost node, an overrun, a new reservation
 // or a caller that came late. A job may leave the list when room opens.
 func (p *Planner) Broken() []Booking {
-	return p.list(func(j *job) bool { return j.start > j.promise || j.state == blocked && j.promise != batch.NoPromise })
+	return p.bookings(func(j *job) bool {
+		return j.state == waiting && j.start > j.promise || j.state == blocked && j.promise != batch.NoPromise
+	})
 }
 
-func (p *Planner) list(wanted func(*job) bool) (list []Booking) {
-	p.extendOverruns(p.now - 1)
-	p.board.settle()
-	for slot := range p.board.booked() {
-		if j := &p.jobs[slot]; wanted(j) {
-			list = append(list, p.explained(j))
+func (p *Planner) bookings(wanted func(*job) bool) (list []Booking) {
+	p.extendOverruns(p.fleet.Now - 1)
+	for again := true; again; again = p.fillHoles() {
+		p.settle()
+	}
+	slots, idle := p.booked(nil), idleRoom{}
+	if slices.ContainsFunc(slots, func(slot int32) bool { return wanted(&p.jobs[slot]) }) {
+		p.name(slots)
+	}
+	for _, slot := range slots {
+		j := &p.jobs[slot]
+		if wanted(j) {
+			list = append(list, p.explained(j, j.nodes, idle))
 		}
+		j.nodes = nil
 	}
 	for slot := range p.jobs {
 		if j := &p.jobs[slot]; j.state == blocked && wanted(j) {
-			list = append(list, p.booking(j))
+			list = append(list, p.booking(j, nil))
 		}
 	}
-	slices.SortStableFunc(list, func(a, b Booking) int { return cmp.Compare(a.Start, b.Start) })
 	return list
 }
 
 // WhatIf returns what Submit would, without adding the job.
 func (p *Planner) WhatIf(s Job) (Booking, error) {
-	// It asks a clone if the question would move jobs up before the caller has reported all, or end the fast board.
+	if err := p.newJob(&s, &p.newcomer); err != nil {
+		return Booking{}, err
+	}
 	host := p
-	_, isPooled := p.board.(*pooled)
-	if !p.board.settled() || p.overdue(p.now-1) || isPooled && p.newJob(&s, &p.newcomer) == nil && p.newcomer.constraints != nil {
+	if p.unsettled() || !p.fleet.Suits(p.newcomer.Demand) {
 		host = p.Clone()
 	}
 	j, err := host.offer(&s)
 	if err != nil {
 		return Booking{}, err
 	}
-	return host.explained(j), nil
+	return host.explained(j, host.suggest(j), idleRoom{}), nil
 }
 
 // Room is at least the CPU, or other main resource, that a job could get if it started now and ran until a time.
 // It is a quick test for the jobs that are not worth a WhatIf.
-func (p *Planner) Room(until int64) int64 {
-	if !p.board.settled() || p.overdue(p.now-1) {
+func (p *Planner) Room(until int64) (most int64) {
+	if p.unsettled() {
 		return math.MaxInt64
 	}
-	return p.board.room(min(max(until, p.now+1), p.now+horizon))
+	p.settle()
+	now := p.fleet.Now
+	for _, s := range p.sites {
+		most = max(most, s.board().Spare(p.fleet.Span(now, min(max(until, now+1), now+nodeset.Horizon))))
+	}
+	return most
 }
 
-func (p *Planner) explained(j *job) Booking {
-	b := p.booking(j)
+// idleRoom remembers whether the running jobs leave room for a demand.
+type idleRoom map[nodeset.Demand]bool
+
+func (p *Planner) explained(j *job, nodes []batch.Part, idle idleRoom) Booking {
+	b := p.booking(j, nodes)
 	switch {
 	case j.state == blocked:
-	case j.start == p.now:
+	case j.start == p.fleet.Now:
 		b.Reason = batch.Ready
-	case j.constraints != nil && len(j.after) > 0:
+	case j.ties != nil && len(j.after) > 0:
 		b.Reason = batch.ForDependency
-	case j.constraints != nil && j.earliest > p.now:
+	case j.ties != nil && j.earliest > p.fleet.Now:
 		b.Reason = batch.ForEarliest
 	default:
-		b.Reason = p.board.obstacle(j)
+		b.Reason = p.obstacle(j, idle)
 	}
 	return b
 }
 
+// obstacle tells what keeps a job that is free to start from doing so.
+func (p *Planner) obstacle(j *job, idle idleRoom) batch.Reason {
+	fits := func(estimate int32) bool {
+		return slices.ContainsFunc(p.sites, func(s *site) bool {
+			return p.fleet.IdleShares(s.index, j.Size, j.Shares, s.Duration(estimate)) >= j.Shares
+		})
+	}
+	if _, known := idle[j.Demand]; !known {
+		idle[j.Demand] = fits(0)
+	}
+	switch {
+	case !idle[j.Demand]:
+		return batch.ForResources
+	case p.fleet.Reserved() && !fits(j.estimate):
+		return batch.ForReservation
+	}
+	return batch.ForPriority
+}
+
 // Clone returns a planner that shares nothing that changes, and that answers the same calls in the same way.
 func (p *Planner) Clone() *Planner {
-	c := &Planner{
-		machine: p.machine, options: p.options, clock: p.clock, usage: p.usage, shares: p.shares, predictor: p.predictor, searches: p.searches,
-		jobs: slices.Clone(p.jobs), slots: maps.Clone(p.slots), vacant: slices.Clone(p.vacant), running: p.running.Clone(),
-		users: make(map[string]*user, len(p.users)),
+	c := new(*p)
+	c.scratch, c.fleet, c.backlog, c.order = scratch{}, p.fleet.Clone(), p.backlog.Clone(), slices.Clone(p.order)
+	c.jobs, c.slots, c.vacant, c.users = slices.Clone(p.jobs), maps.Clone(p.slots), slices.Clone(p.vacant), p.users.clone()
+	parts := 0
+	for i := range c.jobs {
+		parts += len(c.jobs[i].parts)
 	}
-	for name, u := range p.users {
-		c.users[name] = new(*u)
-	}
+	all := make([]nodeset.Part, 0, parts)
 	for i := range c.jobs {
 		j := &c.jobs[i]
-		if j.user = c.users[j.user.name]; j.constraints != nil {
-			j.constraints = new(*j.constraints)
-			j.after, j.before = slices.Clone(j.after), slices.Clone(j.before)
+		all = append(all, j.parts...)
+		j.parts, j.draft = slices.Clip(all[len(all)-len(j.parts):]), nil
+		if j.user != nil {
+			j.user = c.users.named[j.user.name]
+		}
+		if j.ties != nil {
+			j.ties = &ties{j.earliest, j.deadline, slices.Clone(j.after), slices.Clone(j.before)}
 		}
 	}
-	c.board = p.board.clone(c)
+	c.sites = nil
+	for _, s := range p.sites {
+		c.sites = append(c.sites, s.clone(c))
+	}
 	return c
 }

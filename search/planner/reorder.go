@@ -2,9 +2,11 @@ package planner
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
-	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/kernel/nodeset"
+	"github.com/gridsched/gridsched/kernel/queue"
 )
 
 // urgentMisses is how many of the most urgent jobs an event tries to move up, besides those that it starts.
@@ -17,85 +19,133 @@ type ranked struct {
 	urgency     float32
 }
 
-// reorder is the one move that is big enough for a deep plan. It pushes every job in moving as late as its promise
-// allows, and then pulls each to its earliest gap in order of urgency. Each step sees every other booking,
-// so no promise can break.
-func (p *pool) reorder() {
-	planner := p.planner
-	p.oldest = planner.now
-	for i := range slices.Backward(p.moving) {
-		e := &p.moving[i]
-		j := &planner.jobs[e.Job]
-		if p.oldest = min(p.oldest, j.submit); j.promise > e.Key {
-			p.release(*e)
-			e.Key = max(e.Key, planner.absolute(p.ledger.LastGap(e.Procs, p.duration(e.Duration), planner.relative(j.promise))))
-			p.hold(*e)
+// reorder is the one move that is big enough for a deep plan. It pushes every job in moving as late as its promise allows,
+// and then has pull bring them back. Each step sees every other booking, so no promise can break.
+// It reports whether it got to the end before it was told to stop.
+func (s *site) reorder(pull func(*site, func() bool) bool, stop func() bool) (done bool) {
+	p := s.planner
+	s.oldest = s.clock.Now
+	for i := range slices.Backward(s.moving) {
+		if asked(stop, i) {
+			return false
 		}
+		s.oldest = min(s.oldest, p.jobs[s.moving[i].Job].submit)
+		s.push(&s.moving[i])
 	}
 
-	curve := planner.curve(float32(planner.now - p.oldest))
-	p.urgent = p.urgent[:0]
-	for i, e := range p.moving {
-		j := &planner.jobs[e.Job]
-		p.urgent = append(p.urgent, ranked{j.id, e.Job, int32(i), planner.urgency(j, &curve)})
+	curve := p.curve(float32(s.clock.Now - s.oldest))
+	s.urgent, s.nextUrgent = s.urgent[:0], 0
+	for i, e := range s.moving {
+		j := &p.jobs[e.Job]
+		s.urgent = append(s.urgent, ranked{j.id, e.Job, int32(i), p.urgency(j, &curve)})
 	}
-	slices.SortFunc(p.urgent, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.urgency, a.urgency), int(a.index-b.index)) })
-	for _, r := range p.urgent {
-		e := &p.moving[r.index]
-		p.release(*e)
-		p.place(e, p.now())
-	}
-	p.nextUrgent = 0
-	sortByStart(p.moving)
+	slices.SortFunc(s.urgent, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.urgency, a.urgency), int(a.index-b.index)) })
+	done = pull(s, stop)
+	sortByStart(s.moving)
+	return done
 }
 
-// tryReorder returns the cost of a deep plan before and after a reorder, which it makes only if allowed and keeps
-// only if it is cheaper.
-func (p *pool) tryReorder(curve *asm.Curve, allowed bool) (before, after float64) {
+// pullByUrgency gives each job its earliest gap, from the most urgent on.
+func (s *site) pullByUrgency(stop func() bool) (done bool) {
+	for i, r := range s.urgent {
+		if asked(stop, i) {
+			return false
+		}
+		e, from := &s.moving[r.index], s.clock.Now
+		if before := &s.moving[s.urgent[max(i-1, 0)].index]; i > 0 && e.Procs == 0 && s.within(before, e) {
+			from = before.Key
+		}
+		s.pull(e, from, e.Key)
+	}
+	return true
+}
+
+// pullLikeBackfill gives the oldest job its earliest gap, starts by urgency whatever then fits, and pulls the rest by age.
+// In a plan of modest length that leaves less room idle than pullByUrgency, which puts all wide jobs last.
+func (s *site) pullLikeBackfill(func() bool) (done bool) {
+	p, now := s.planner, s.clock.Now
+	s.byAge = append(s.byAge[:0], s.urgent...)
+	slices.SortStableFunc(s.byAge, func(a, b ranked) int { return cmp.Compare(p.jobs[a.slot].submit, p.jobs[b.slot].submit) })
+	s.pull(&s.moving[s.byAge[0].index], now, math.MaxInt64)
+	for _, r := range s.urgent {
+		if j := &p.jobs[r.slot]; p.fleet.IdleShares(s.index, j.Size, j.Shares, 0) >= j.Shares {
+			s.pull(&s.moving[r.index], now, now)
+		}
+	}
+	for _, r := range s.byAge[1:] {
+		s.pull(&s.moving[r.index], now, math.MaxInt64)
+	}
+	return true
+}
+
+// push gives a job that is booked the last gap on its own parts that its promise and its ties allow.
+func (s *site) push(e *queue.Entry) {
+	j := &s.planner.jobs[e.Job]
+	by := min(j.promise, s.planner.dueBy(j)-int64(e.Duration))
+	if by <= e.Key {
+		return
+	}
+	s.release(*e)
+	e.Key = s.clock.Absolute(s.ledger.Latest(j.Demand, j.parts, e.Duration, s.clock.Relative(e.Key), s.clock.Relative(by)))
+	s.hold(*e)
+	s.assign(j, e.Key)
+}
+
+// tryReorder returns the cost of a deep plan before and after a reorder, which it keeps only if it is cheaper.
+func (s *site) tryReorder(curve *curve, stop func() bool) (before, after float64) {
+	p := s.planner
 	cost := func() (total float64) {
-		for _, e := range p.moving {
-			total += float64(p.planner.cost(e.Job, e.Key, curve))
+		for _, e := range s.moving {
+			total += float64(p.cost(e.Job, e.Key, curve))
 		}
 		return total
 	}
-	p.takeAll()
-	defer p.putAll()
-	if before = cost(); !allowed {
+	s.takeAll()
+	defer s.putAll()
+	before = cost()
+	if stop() {
 		return before, before
 	}
-	old := slices.Clone(p.moving)
-	p.reorder()
-	if p.moveAllUp(); cost() < before {
-		return before, cost()
+	old, oldParts := slices.Clone(s.moving), make([][]nodeset.Part, len(s.moving))
+	for i, e := range old {
+		oldParts[i] = slices.Clone(p.jobs[e.Job].parts)
 	}
-	for _, e := range p.moving {
-		p.release(e)
+	if s.reorder((*site).pullByUrgency, stop) {
+		s.moveAllUp(stop)
+		if after = cost(); after < before {
+			return before, after
+		}
 	}
-	for _, e := range old {
-		p.hold(e)
+	for _, e := range s.moving {
+		s.release(e)
 	}
-	copy(p.moving, old)
+	for i, e := range old {
+		p.jobs[e.Job].parts = oldParts[i]
+		s.hold(e)
+	}
+	copy(s.moving, old)
 	return before, before
 }
 
 // compressUrgent offers new room to the most urgent jobs first. Without it, the room that one job of an array leaves
 // goes to whatever is planned earliest, and not to the next job of the array.
-func (p *pool) compressUrgent() {
-	for i, misses := p.nextUrgent, 0; i < len(p.urgent) && misses < urgentMisses; i++ {
-		r := p.urgent[i]
-		j := &p.planner.jobs[r.slot]
-		if j.id != r.id || j.state != waiting || j.pool != p || j.start == p.planner.now {
-			copy(p.urgent[p.nextUrgent+1:], p.urgent[p.nextUrgent:i])
-			p.nextUrgent++
+func (s *site) compressUrgent() {
+	for i, misses := s.nextUrgent, 0; i < len(s.urgent) && misses < urgentMisses; i++ {
+		r := s.urgent[i]
+		j := &s.planner.jobs[r.slot]
+		if j.id != r.id || j.state != waiting || j.cluster != s.index || j.start == s.clock.Now {
+			copy(s.urgent[s.nextUrgent+1:], s.urgent[s.nextUrgent:i])
+			s.nextUrgent++
 			continue
 		}
-		e := p.entry(r.slot, j.start)
-		p.release(e)
-		if p.place(&e, p.now()); e.Key != j.start {
-			p.deep.Remove(p.deep.Find(j.start, r.slot))
-			p.enqueue(e)
+		old := j.start
+		e := queue.Entry{Key: old, Job: r.slot, Procs: s.units(j), Duration: s.duration(j)}
+		s.pull(&e, s.clock.Now, old)
+		if e.Key != old {
+			s.deep.Remove(s.deep.Find(old, r.slot))
+			s.enqueue(e)
 		}
-		if e.Key != p.planner.now {
+		if e.Key != s.clock.Now {
 			misses++
 		}
 	}

@@ -4,116 +4,235 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/kernel/queue"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-// draft is the spots of all waiting jobs.
-type draft struct {
-	spots  []spot
-	states []state
-	broken int
+// shortPlan is few enough jobs to try every way of repair at any event.
+const shortPlan = 256
+
+// repairs is what is known to be wrong with the plan.
+type repairs struct {
+	upset  bool    // lateness has made the bookings invalid
+	broken bool    // the last repair left promises broken
+	lifted bool    // the jobs are out of the sites
+	order  []int32 // and these are they, by start
 }
 
-// The ways to replan, in the order in which they are tried.
+// The ways to book lifted jobs, in the order in which they are tried.
 const (
-	shiftAll   = iota // in order of start, each job keeps its spot if the jobs before it leave that free
-	moveFewest        // every spot that is still free is kept, and only the other jobs move
-	byPromise         // every job takes its earliest gap, in order of promise
+	keepSpots = iota // each job keeps its parts, and slides if it must; those that have lost theirs come last
+	inOrder          // the same, but those take their earliest gaps in turn
+	byPromise        // every job takes its earliest gap, in order of promise
 	ways
 )
 
-// replan books every waiting job afresh. It tries each way until one breaks no more promises than were broken before,
-// and keeps the best.
-func (b *placed) replan() {
-	slots := slices.Collect(b.booked())
-	for slot := range b.jobs {
-		if b.jobs[slot].state == blocked {
-			slots = append(slots, int32(slot))
-		}
-	}
-	b.replanInOrder(slots)
+// lift takes the waiting jobs out of the sites.
+func (p *Planner) lift() {
+	p.order, p.lifted = p.booked(p.order[:0]), true
+	p.emptySites()
 }
 
-func (b *placed) replanInOrder(slots []int32) {
-	old := b.draftOf(slots)
-	if b.mending {
-		old.broken = 0
-	}
-	b.upset, b.mending = false, false
-	var best draft
-	for way := range ways {
-		b.lift(slots, old)
-		order := slots
-		switch way {
-		case moveFewest:
-			for _, slot := range slots {
-				if j := &b.jobs[slot]; j.start >= b.readyAt(j) && b.holdsAt(j, j.start, j.end) {
-					j.state = waiting
-					b.book(slot)
-				}
-			}
-		case byPromise:
-			order = slices.Clone(slots)
-			slices.SortStableFunc(order, func(x, y int32) int { return cmp.Compare(b.jobs[x].promise, b.jobs[y].promise) })
+// booked appends the jobs that have a spot by start, and brings those up to date.
+func (p *Planner) booked(slots []int32) []int32 {
+	for _, s := range p.sites {
+		for i, slot := range s.flat.slots {
+			s.assignUnits(&p.jobs[slot], s.clock.Absolute(s.flat.starts[i]), s.flat.units[i])
 		}
-		tried := make([]bool, len(b.jobs))
-		for _, slot := range order {
-			b.rebook(slot, tried, way != byPromise)
-		}
-		if d := b.draftOf(slots); way == shiftAll || d.broken < best.broken {
-			best = d
-		}
-		if best.broken <= old.broken {
-			break
-		} else if way == ways-1 {
-			b.lift(slots, best)
-			for i, slot := range slots {
-				b.jobs[slot].state = best.states[i]
-				b.book(slot)
-			}
+		slots = append(slots, s.flat.slots...)
+		for e := range s.deep.All {
+			slots = append(slots, e.Job)
 		}
 	}
-	b.broken = best.broken > 0
+	if len(p.sites) > 1 {
+		slices.SortStableFunc(slots, func(a, b int32) int { return cmp.Compare(p.jobs[a].start, p.jobs[b].start) })
+	}
+	return slots
+}
+
+func (p *Planner) emptySites() {
+	for _, s := range p.sites {
+		for _, slot := range s.flat.slots {
+			p.jobs[slot].flat = false
+		}
+		s.flat.delete(0, s.flat.len())
+		s.deep.Clear()
+		s.isDeep, s.current = true, false
+	}
+}
+
+// liftNamed lifts the jobs and gives each its nodes, as any change that makes the fleet stale needs first.
+func (p *Planner) liftNamed() {
+	if p.lifted {
+		return
+	}
+	if p.upset {
+		p.repair()
+	}
+	p.lift()
+	p.name(p.order)
+}
+
+// name gives nodes to all jobs that have a spot, which come by start.
+func (p *Planner) name(slots []int32) {
+	if len(slots) == 0 {
+		return
+	}
+	namer := p.fleet.Namer()
 	for _, slot := range slots {
-		if j := &b.jobs[slot]; j.state == waiting && j.promise == batch.NoPromise {
-			j.promise = b.promiseFor(j, j.start)
+		j := &p.jobs[slot]
+		j.nodes = namer.Name(j.cluster, j.Demand, j.parts, j.start, j.end)
+	}
+}
+
+// repair books every waiting job afresh if the bookings are invalid, or if room has opened that may mend a promise.
+func (p *Planner) repair() {
+	if !p.upset && !p.lifted && !(p.broken && p.waiting() <= shortPlan && !p.settled()) {
+		return
+	}
+	named := p.lifted
+	if !named {
+		p.lift()
+	}
+	for slot := 0; len(p.order) < p.waiting() && slot < len(p.jobs); slot++ {
+		if j := &p.jobs[slot]; j.state == blocked {
+			j.spot, j.nodes, p.order = spot{start: j.promise, parts: j.parts[:0]}, nil, append(p.order, int32(slot))
 		}
 	}
+	p.replan(named)
 }
 
-func (b *placed) draftOf(slots []int32) (d draft) {
-	for _, slot := range slots {
-		j := &b.jobs[slot]
-		if d.spots, d.states = append(d.spots, j.spot), append(d.states, j.state); j.state == waiting && j.start > j.promise {
-			d.broken++
+// replan books the lifted jobs. A short plan tries each way until one breaks no promise. Another way is kept only if it breaks
+// fewer and none by more, so that lateness never grows.
+func (p *Planner) replan(named bool) {
+	if named {
+		p.rebuild()
+	} else {
+		p.fleet.Clear()
+	}
+	p.upset, p.lifted = false, false
+	var old []draft
+	if len(p.order) <= shortPlan {
+		old = p.drafts()
+	}
+	best := p.bookAll(keepSpots)
+	if best.broken > 0 && old != nil {
+		bestDrafts := p.drafts()
+		for way := keepSpots + 1; way < ways && best.broken > 0; way++ {
+			p.restore(old)
+			if h := p.bookAll(way); h.broken < best.broken && h.worst <= best.worst {
+				best, bestDrafts = h, p.drafts()
+			}
+		}
+		p.restore(bestDrafts)
+		p.bookAll(keepSpots)
+	}
+	p.broken = best.broken > 0
+	for _, s := range p.sites {
+		s.credit = min(s.credit, int64(s.deep.Len())/2)
+		s.loosen()
+	}
+}
+
+// rebuild gives the named jobs their parts in a new layout, or none if their nodes are no longer to be had.
+func (p *Planner) rebuild() {
+	p.fleet.Rebuild()
+	for _, slot := range p.order {
+		j := &p.jobs[slot]
+		parts, all := p.fleet.PartsOn(j.parts[:0], j.Demand, j.nodes)
+		if s := p.sites[j.cluster]; !all || s.ledger.Closed(parts, s.span(j)) {
+			parts = parts[:0]
+		}
+		j.parts, j.nodes = parts, nil
+	}
+}
+
+// draft is what booking a lifted job may change.
+type draft struct {
+	spot
+	promise int64
+}
+
+func (p *Planner) drafts() []draft {
+	drafts := make([]draft, len(p.order))
+	for i, slot := range p.order {
+		j := &p.jobs[slot]
+		drafts[i] = draft{j.spot, j.promise}
+		drafts[i].parts = slices.Clone(j.parts)
+	}
+	return drafts
+}
+
+// restore lifts the jobs again, with the spots of some drafts.
+func (p *Planner) restore(drafts []draft) {
+	p.emptySites()
+	p.fleet.Clear()
+	for i, slot := range p.order {
+		j := &p.jobs[slot]
+		j.spot, j.promise = drafts[i].spot, drafts[i].promise
+		j.parts = slices.Clone(j.parts)
+	}
+}
+
+// harm counts broken promises, and the most seconds by which one is.
+type harm struct {
+	broken int
+	worst  int64
+}
+
+func (p *Planner) bookAll(way int) (h harm) {
+	order, tried := slices.Clone(p.order), make([]bool, len(p.jobs))
+	rank := func(slot int32) (group int, time int64) {
+		j := &p.jobs[slot]
+		if way == byPromise || way == keepSpots && len(j.parts) == 0 {
+			return 1, j.promise
+		}
+		return 0, j.start
+	}
+	slices.SortStableFunc(order, func(a, b int32) int {
+		groupA, timeA := rank(a)
+		groupB, timeB := rank(b)
+		return cmp.Or(groupA-groupB, cmp.Compare(timeA, timeB))
+	})
+	for _, slot := range order {
+		p.jobs[slot].state = blocked
+	}
+	for _, slot := range order {
+		p.rebook(slot, tried, way != byPromise)
+		if j := &p.jobs[slot]; j.state == waiting && j.start > j.promise {
+			h = harm{h.broken + 1, max(h.worst, j.start-j.promise)}
 		}
 	}
-	return d
+	return h
 }
 
-// lift takes the jobs off the board, and has each remember its spot in the draft.
-func (b *placed) lift(slots []int32, d draft) {
-	for i, slot := range slices.Backward(slots) {
-		b.unbook(slot)
-		b.jobs[slot].state, b.jobs[slot].spot = blocked, d.spots[i]
-	}
-}
-
-// rebook books a lifted job after those that it waits for. If it may stay, it keeps its nodes and start where it can.
-func (b *placed) rebook(slot int32, tried []bool, stay bool) {
-	j := &b.jobs[slot]
+// rebook books a lifted job after those that it waits for. If it may stay, it keeps its parts, and its start where it can.
+// Since jobs that stay are taken in order of start, none slides by more than the lateness that pushes it.
+func (p *Planner) rebook(slot int32, tried []bool, stay bool) {
+	j := &p.jobs[slot]
 	if j.state != blocked || tried[slot] {
 		return
 	}
 	tried[slot] = true
-	for _, other := range j.after {
-		b.rebook(other, tried, stay)
+	for i := 0; j.ties != nil && i < len(j.after); i++ {
+		p.rebook(j.after[i], tried, stay)
 	}
-	start, duration := max(j.start, b.readyAt(j)), j.end-j.start
-	if stay && start != batch.Never && b.holdsAt(j, start, start+duration) {
-		j.state, j.start, j.end = waiting, start, start+duration
-	} else if b.loose = b.loose || len(j.parts) > 0; !b.seek(j) {
-		j.state, j.spot = blocked, spot{}
+	s, start := p.sites[j.cluster], int32(asm.NoGap)
+	if ready := p.readyAt(j); stay && len(j.parts) > 0 && ready != batch.Never {
+		start = s.ledger.Earliest(j.Demand, j.parts, s.duration(j), s.clock.Relative(max(ready, j.start)))
 	}
-	b.book(slot)
+	if start != asm.NoGap {
+		j.state = waiting
+		s.assign(j, s.clock.Absolute(start))
+		if j.promise == batch.NoPromise {
+			j.promise = p.promiseFor(j)
+		}
+	} else if !p.locate(j, p.fleet.Now, false) {
+		j.state, j.parts = blocked, j.parts[:0]
+		return
+	}
+	s = p.sites[j.cluster]
+	s.ledger.Book(j.Demand, j.parts, s.span(j))
+	s.deep.Insert(queue.Entry{Key: j.start, Job: slot, Procs: s.units(j), Duration: s.duration(j)})
 }

@@ -3,7 +3,6 @@ package planner
 import (
 	"fmt"
 
-	"github.com/gridsched/gridsched/kernel/queue"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -11,64 +10,54 @@ import (
 // or a waiting one that the caller started itself. The plan makes way for it, even at the cost of a promise.
 func (p *Planner) Started(r batch.Running) error {
 	var j job
-	if err := p.newRunning(&r, &j); err != nil {
+	nodes, err := p.newRunning(&r, &j)
+	if err != nil {
 		return err
 	}
+	p.liftNamed()
 	slot, known := p.slots[r.ID]
 	if known {
-		p.board.cancel(slot)
+		p.withdraw(slot)
 		old := &p.jobs[slot]
-		if j.user, j.estimate = old.user, old.estimate; old.constraints != nil {
-			j.after, j.before = old.after, old.before
-		}
+		p.fleet.Forget(old.lumpy)
+		j.user, j.estimate, j.ties, j.lumpy = old.user, old.estimate, old.ties, p.fleet.Admit(j.Demand, true)
 		*old = j
 	} else {
 		slot = p.admit(&j, r.User)
 	}
-	p.board.occupy(&p.jobs[slot], p.now, j.end)
-	p.begin(slot)
+	p.begin(slot, p.fleet.Adopt(slot, j.Demand, nodes, j.end))
 	return nil
 }
 
-func (p *Planner) newRunning(r *batch.Running, j *job) error {
+func (p *Planner) newRunning(r *batch.Running, j *job) (nodes []batch.Part, err error) {
 	if slot, known := p.slots[r.ID]; known && p.jobs[slot].state == running {
-		return jobError(ErrDuplicate, r.ID, "it is already running")
+		return nil, jobError(ErrDuplicate, r.ID, "it is already running")
 	}
-	nodes, err := p.numbersOf(fmt.Sprintf("job %q", r.ID), r.Nodes)
+	numbers, err := p.numbersOf(fmt.Sprintf("job %q", r.ID), r.Nodes)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if len(nodes) == 0 || r.End > p.now+batch.MaxDuration || !inRange(r.End) {
-		return jobError(ErrInvalid, r.ID, "give it nodes, and an end within ten years")
+	now := p.fleet.Now
+	if len(numbers) == 0 || r.End > now+batch.MaxDuration || !inRange(r.End) {
+		return nil, jobError(ErrInvalid, r.ID, "give it nodes, and an end within ten years")
 	}
-	shape, err := p.newShape(r.ID, &batch.Request{NodeCount: len(nodes), PerNode: r.PerNode, Exclusive: r.Exclusive})
+	d, err := p.readRequest(r.ID, &batch.Request{NodeCount: len(numbers), PerNode: r.PerNode, Exclusive: r.Exclusive})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	*j = job{id: r.ID, submit: p.now, estimate: int32(max(r.End-p.now, 1)), spot: spot{start: p.now, end: max(r.End, p.now)}}
-	pools, isPooled := p.board.(*pooled)
-	for _, node := range nodes {
-		c, idle := p.classOf[node], p.idleOn(node)
-		if shape.room(c, idle) == 0 {
-			return jobError(ErrInvalid, r.ID, fmt.Sprintf("it does not fit beside the other running jobs on node %q", p.names[node]))
+	p.reset(j, r.ID, d)
+	j.state, j.estimate, j.spot = running, int32(max(r.End-now, 1)), spot{cluster: p.fleet.ClusterOf(numbers[0]), start: now, end: max(r.End, now)}
+	for _, node := range numbers {
+		on := batch.Part{Node: node, Shares: d.Shares / int32(len(numbers))}
+		switch name := p.fleet.Names[node]; {
+		case p.fleet.Room(node, d.Size) < on.Shares:
+			return nil, jobError(ErrInvalid, r.ID, fmt.Sprintf("it does not fit beside the other running jobs on node %q", name))
+		case p.fleet.ClusterOf(node) != j.cluster:
+			return nil, jobError(ErrInvalid, r.ID, fmt.Sprintf("node %q is in another cluster than its first; give it as a job of its own", name))
 		}
-		j.parts = append(j.parts, part{node, 1})
+		nodes = append(nodes, on)
 	}
-	if p.measure(j, shape, p.classOf[nodes[0]]); isPooled && len(nodes) == 1 && !r.Exclusive {
-		j.pool = pools.pools[nodes[0]]
-	} else {
-		j.constraints = &constraints{shape: shape}
-		p.byNode()
-	}
-	return nil
-}
-
-// idleOn is what running jobs leave of a node, by row.
-func (p *Planner) idleOn(node int32) []int32 {
-	if b, ok := p.board.(*pooled); ok {
-		return []int32{b.pools[node].idle, 0}
-	}
-	return p.byNode().nodes[node].idle
+	return nodes, nil
 }
 
 // Finish reports that a running job has ended, early or late.
@@ -78,7 +67,7 @@ func (p *Planner) Finish(id string) error {
 		return err
 	}
 	j := &p.jobs[slot]
-	p.predictor.observe(j, p.clusterOf(j).Work(p.now-j.start))
+	p.predictor.observe(j, p.sites[j.cluster].Work(p.fleet.Now-j.start))
 	p.stop(slot)
 	p.forget(slot)
 	return nil
@@ -90,10 +79,10 @@ func (p *Planner) Extend(id string, end int64) error {
 	if err != nil {
 		return err
 	}
-	if end <= p.now || end > p.now+batch.MaxDuration {
-		return jobError(ErrInvalid, id, fmt.Sprintf("its new end is %d; give a time after now, %d, and within ten years", end, p.now))
+	if now := p.fleet.Now; end <= now || end > now+batch.MaxDuration {
+		return jobError(ErrInvalid, id, fmt.Sprintf("its new end is %d; give a time after now, %d, and within ten years", end, now))
 	}
-	p.setEnd(slot, end)
+	p.setEnd(&p.jobs[slot], end)
 	return nil
 }
 
@@ -105,44 +94,41 @@ func (p *Planner) runningSlot(id string) (int32, error) {
 	return slot, nil
 }
 
-func (p *Planner) clusterOf(j *job) batch.Cluster {
-	if j.constraints == nil {
-		return j.pool.Cluster
-	}
-	return p.clusters[p.classOf[j.parts[0].node].cluster]
-}
-
 // launch starts a job whose spot begins now.
 func (p *Planner) launch(slot int32) {
-	p.begin(slot)
-	b := p.booking(&p.jobs[slot])
+	j := &p.jobs[slot]
+	p.unlist(slot)
+	p.begin(slot, p.fleet.Start(slot, j.cluster, j.Demand, j.parts, j.end))
+	b := p.booking(j, p.fleet.Tenancy(j.tenancy).Nodes)
 	b.Reason = batch.Ready
 	p.started = append(p.started, b)
 }
 
-func (p *Planner) begin(slot int32) {
+func (p *Planner) begin(slot, tenancy int32) {
 	j := &p.jobs[slot]
-	j.state = running
-	p.board.use(j, 1)
-	p.running.Insert(queue.Entry{Key: j.end, Job: slot})
+	j.state, j.tenancy = running, tenancy
+	p.sites[j.cluster].running++
 	p.charge(j, j.end-j.start)
 }
 
 func (p *Planner) stop(slot int32) {
 	j := &p.jobs[slot]
-	p.running.Remove(p.running.Find(j.end, slot))
-	p.board.use(j, -1)
-	if j.end > p.now {
-		p.board.occupy(j, j.end, p.now)
+	s := p.sites[j.cluster]
+	p.fleet.Stop(j.tenancy)
+	s.running, s.opened = s.running-1, true
+	if j.end > p.fleet.Now {
+		s.loosen()
 	}
-	p.charge(j, p.now-j.end)
+	p.charge(j, p.fleet.Now-j.end)
 }
 
-func (p *Planner) setEnd(slot int32, end int64) {
-	j := &p.jobs[slot]
-	p.running.Remove(p.running.Find(j.end, slot))
-	p.running.Insert(queue.Entry{Key: end, Job: slot})
-	p.board.occupy(j, max(j.end, p.now), end)
+func (p *Planner) setEnd(j *job, end int64) {
+	p.fleet.SetEnd(j.tenancy, end)
+	p.upset = p.upset || end > j.end
+	p.sites[j.cluster].loosen()
+	if j.ties != nil {
+		p.loosenDependants(j)
+	}
 	p.charge(j, end-j.end)
 	j.end = end
 }
@@ -150,15 +136,13 @@ func (p *Planner) setEnd(slot int32, end int64) {
 // extendOverruns books more time for jobs that still run although they were booked to end by the given time.
 // One that is booked to end now has until Dispatch to be reported.
 func (p *Planner) extendOverruns(by int64) {
-	const leastExtension = 60 // seconds; after that, each extension doubles the overrun
-	for p.overdue(by) {
-		slot := p.running.At(queue.Position{}).Job
-		j := &p.jobs[slot]
-		overrun := p.now - j.start - p.clusterOf(j).Duration(j.estimate)
-		p.setEnd(slot, p.now+min(max(overrun, leastExtension), batch.MaxDuration))
+	for tenancy, end, found := p.fleet.Overdue(by); found; tenancy, end, found = p.fleet.Overdue(by) {
+		p.setEnd(&p.jobs[p.fleet.Tenancy(tenancy).Job], end)
 	}
 }
 
-func (p *Planner) overdue(by int64) bool {
-	return p.running.Len() > 0 && p.running.At(queue.Position{}).Key <= by
+// unsettled reports whether the next call may move jobs, which a mere question must not do before the caller has reported all.
+func (p *Planner) unsettled() bool {
+	_, _, overdue := p.fleet.Overdue(p.fleet.Now - 1)
+	return overdue || !p.settled()
 }

@@ -1,52 +1,90 @@
 package policy
 
 import (
-	"math"
-
 	"github.com/gridsched/gridsched/kernel/queue"
 )
 
-// reservation holds a site for the first waiting job. It holds until a job ends that it did not count on to end sooner.
-type reservation struct {
-	site  *site // nil until it is worked out
-	start int64
-	spare int32 // processors that the first job leaves free at that start
+// ground is the machine under a queue policy: pools or nodes. It holds the running jobs, a reservation for the first waiting one,
+// and the candidates for backfilling.
+type ground interface {
+	// fitsIdle reports whether the running jobs may leave room for a job.
+	fitsIdle(job queue.Entry) bool
+	// start runs a job if it fits now and does not upset the reservation, and reports whether it did.
+	start(grid Grid, job queue.Entry) bool
+	// finish frees what a job held. It drops the reservation, unless that had counted on an earlier end.
+	finish(grid Grid, job Job, cluster int, start int64)
+	// reserve books the earliest start for a job that does not fit now.
+	reserve(grid Grid, job queue.Entry)
+	reserved() bool
+	unreserve()
+
+	addCandidate(job queue.Entry)
+	removeCandidate(job queue.Entry)
+	// backfill starts, in order, every candidate that it can, and tells the line.
+	backfill(grid Grid, l *line)
 }
 
-// backfill is EASY's rule: start any job that fits now and does not delay the first one.
-func (q *queued) backfill(grid Grid) {
-	now := grid.Now()
-	if q.reserved.site == nil {
-		q.reserve(now)
+// queued starts jobs from the front of one queue while they fit. It may then backfill by EASY's rule:
+// any other job starts if it fits now and does not delay the first.
+type queued struct {
+	line
+	unsettled bool // the next pass may start something
+}
+
+func (q *queued) Submit(grid Grid, job Job) error {
+	q.enqueue(grid, q.entry(grid, job))
+	return nil
+}
+
+func (q *queued) enqueue(grid Grid, e queue.Entry) {
+	if q.order != byArrival || q.backfillOrder == byEstimate {
+		q.upset()
 	}
-	for at, found := q.candidates.FirstFit(queue.Position{}, q.hole(now)); found; at, found = q.candidates.FirstFit(at, q.hole(now)) {
-		job := q.candidates.At(at)
-		at = q.removeCandidate(at)
-		q.start(grid, job, q.room(job, now), now)
+	// If the last pass still holds and the newcomer ranks last, no other job can start, so it needs no pass.
+	if q.unsettled || q.waiting.Len() > 0 && q.backfillOrder == never || !q.tryStart(grid, e) {
+		q.insert(e)
 	}
 }
 
-// hole describes the jobs for which room would find a site.
-func (q *queued) hole(now int64) (h queue.Hole) {
-	for i := range q.sites {
-		if s, r := &q.sites[i], &q.reserved; s != r.site {
-			h.Narrow = max(h.Narrow, s.free)
-		} else {
-			h = queue.Hole{Narrow: max(h.Narrow, min(s.free, r.spare)), Wide: s.free, Short: s.Work(r.start - now)}
+// upset makes the next pass start afresh.
+func (q *queued) upset() {
+	q.unsettled = true
+	q.ground.unreserve()
+}
+
+// tryStart starts a job that ranks behind all that wait, if it fits and does not delay the first of them.
+func (q *queued) tryStart(grid Grid, job queue.Entry) bool {
+	if q.waiting.Len() > 0 {
+		if !q.ground.fitsIdle(job) {
+			return false
+		}
+		if !q.ground.reserved() {
+			q.ground.reserve(grid, q.first())
 		}
 	}
-	return h
+	return q.ground.start(grid, job)
 }
 
-// reserve picks the site on which the first waiting job is expected to fit soonest.
-func (q *queued) reserve(now int64) {
-	procs := q.first().Procs
-	q.reserved.start = math.MaxInt64
-	for i := range q.sites {
-		if s := &q.sites[i]; procs <= s.Procs {
-			if start, spare := s.running.freeing(now, procs-s.free); start < q.reserved.start {
-				q.reserved = reservation{s, start, spare}
-			}
-		}
+func (q *queued) Finish(grid Grid, job Job, cluster int, start int64) error {
+	q.ground.finish(grid, job, cluster, start)
+	q.unsettled = q.waiting.Len() > 0
+	return nil
+}
+
+func (q *queued) Schedule(grid Grid) error {
+	if !q.unsettled {
+		return nil
 	}
+	q.unsettled = false
+	if q.order == byPriority && q.age() {
+		q.ground.unreserve()
+	}
+	// While a reservation holds, the first job does not fit.
+	for q.waiting.Len() > 0 && !q.ground.reserved() && q.ground.start(grid, q.first()) {
+		q.removeFirst()
+	}
+	if q.backfillOrder != never && q.waiting.Len() > 1 {
+		q.ground.backfill(grid, &q.line)
+	}
+	return nil
 }

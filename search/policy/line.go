@@ -37,20 +37,17 @@ func classOf(estimate int32) int64 {
 	return 2
 }
 
-// line is the waiting jobs in a policy's order, and in the order in which it backfills.
+// line is the waiting jobs in a policy's order. Its ground has them in the order in which it backfills.
 type line struct {
 	order, backfillOrder order
 	waiting              *queue.Queue
-	candidates           *queue.Queue // waiting itself if the orders agree; otherwise by estimate, and waiting by arrival
+	ground               ground
+	apart                bool // the ground keeps its candidates apart from waiting
 	started              int64
 }
 
-func newLine(order, backfillOrder order, simd asm.Mode) line {
-	l := line{order: order, backfillOrder: backfillOrder, waiting: &queue.Queue{SIMD: simd}}
-	if l.candidates = l.waiting; backfillOrder != never && backfillOrder != order {
-		l.candidates = &queue.Queue{SIMD: simd}
-	}
-	return l
+func newLine(g ground, order, backfillOrder order, simd asm.Mode) line {
+	return line{order: order, backfillOrder: backfillOrder, waiting: &queue.Queue{SIMD: simd}, ground: g}
 }
 
 // entry ranks a job that is submitted now.
@@ -70,27 +67,37 @@ func (l *line) entry(grid Grid, job Job) queue.Entry {
 }
 
 func (l *line) insert(e queue.Entry) {
-	if l.waiting.Insert(e); l.candidates != l.waiting {
-		e.Key = int64(e.Duration)
-		l.candidates.Insert(e)
+	l.waiting.Insert(e)
+	if l.apart {
+		l.ground.addCandidate(l.asCandidate(e))
 	}
+}
+
+// asCandidate ranks a waiting job for backfilling. Where the two orders differ, they are by arrival and by estimate.
+func (l *line) asCandidate(e queue.Entry) queue.Entry {
+	if l.backfillOrder != l.order {
+		e.Key = int64(e.Duration)
+	}
+	return e
 }
 
 func (l *line) first() queue.Entry { return l.waiting.At(queue.Position{}) }
 
-func (l *line) removeFirst() {
-	if l.candidates != l.waiting {
-		l.candidates.Remove(l.candidates.Find(int64(l.first().Duration), l.first().Job))
+func (l *line) removeFirst() { l.remove(queue.Position{}) }
+
+func (l *line) remove(at queue.Position) {
+	if l.apart {
+		l.ground.removeCandidate(l.asCandidate(l.waiting.At(at)))
 	}
-	l.waiting.Remove(queue.Position{})
+	l.waiting.Remove(at)
 }
 
-// removeCandidate returns the position from which a scan reaches the candidates after it.
-func (l *line) removeCandidate(at queue.Position) queue.Position {
-	if l.candidates != l.waiting {
-		l.waiting.Remove(l.waiting.Find(0, l.candidates.At(at).Job))
+// backfilled removes a job that the ground has taken from its own candidates.
+func (l *line) backfilled(e queue.Entry) {
+	if l.backfillOrder != l.order {
+		e.Key = 0
 	}
-	return l.candidates.Remove(at)
+	l.waiting.Remove(l.waiting.Find(e.Key, e.Job))
 }
 
 // age ranks by arrival the jobs whose priority has reached the ceiling, and reports whether there were any.
@@ -101,9 +108,9 @@ func (l *line) age() (aged bool) {
 			break
 		}
 		e := l.waiting.At(at)
-		l.waiting.Remove(at)
+		l.remove(at)
 		e.Key, aged = atCeiling, true
-		l.waiting.Insert(e)
+		l.insert(e)
 	}
 	return aged
 }

@@ -46,7 +46,7 @@ type mlfq struct {
 	Grid // of the present call, with Start replaced
 	Feedback
 	cluster batch.Cluster
-	easy    *queued
+	easy    *onPools
 	jobs    *[]turn   // by number; the clusters share it
 	alarms  heap.Heap // the ends of quanta and of overheads. One is stale unless its job has that alarm.
 }
@@ -62,7 +62,7 @@ type turn struct {
 const noAlarm = -1 << 62
 
 func newMLFQ(cluster batch.Cluster, settings Feedback, jobs *[]turn, simd asm.Mode) *mlfq {
-	return &mlfq{Feedback: settings, cluster: cluster, jobs: jobs, easy: newQueued(batch.SingleCluster(cluster.Procs), byKey, byKey, simd)}
+	return &mlfq{Feedback: settings, cluster: cluster, jobs: jobs, easy: newOnPools(batch.SingleCluster(cluster.Procs), byKey, byKey, simd)}
 }
 
 func (m *mlfq) Submit(grid Grid, job Job) error {
@@ -108,7 +108,8 @@ func (m *mlfq) Finish(_ Grid, job Job, _ int, _ int64) error {
 
 func (m *mlfq) release(job int32) {
 	t := &(*m.jobs)[job]
-	m.easy.release(&m.easy.sites[0], t.procs, t.start+int64(t.length))
+	m.easy.pools.release(&m.easy.pools.sites[0], t.procs, t.start+int64(t.length))
+	m.easy.unsettled = m.easy.waiting.Len() > 0
 }
 
 func (m *mlfq) Schedule(grid Grid) error {
@@ -152,7 +153,7 @@ func (m *mlfq) ring(job int32, now int64) {
 		return
 	}
 	m.release(job)
-	m.easy.start(m, m.nextTurn(job), &m.easy.sites[0], now)
+	m.easy.pools.run(m, m.nextTurn(job), &m.easy.pools.sites[0], now)
 }
 
 // yield gives up only a job that has not begun, as the others cannot change cluster.

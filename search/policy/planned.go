@@ -51,17 +51,11 @@ func (p *planned) Submit(grid Grid, job Job) error {
 	return err
 }
 
-// takeDown removes a node and the jobs that died with it.
-func (p *planned) takeDown(grid Grid, node string, killed []Job) error {
+func (p *planned) NodeDown(grid Grid, node string, killed []Job) error {
 	err := errors.Join(p.planner.Advance(grid.Now()), p.planner.NodeDown(node))
 	for _, job := range killed {
 		err = errors.Join(err, p.planner.Cancel(p.names.ofJob(job.ID)))
 	}
-	return err
-}
-
-func (p *planned) NodeDown(grid Grid, node string, killed []Job) error {
-	err := p.takeDown(grid, node, killed)
 	for i := 0; i < len(killed) && err == nil; i++ {
 		_, err = p.planner.Submit(p.submission(grid, killed[i]))
 	}
@@ -85,14 +79,14 @@ func (p *planned) Schedule(grid Grid) error {
 	}
 	for _, booking := range p.planner.Dispatch() {
 		job := number(booking.ID)
-		if !p.onNodes {
-			grid.Start(job, booking.Cluster)
-			continue
-		}
 		if booking.Start > booking.Promise {
 			grid.Withdraw(job)
 		}
-		grid.Place(job, booking.Nodes, booking.Shares)
+		if p.onNodes {
+			grid.Place(job, booking.Nodes, booking.Shares)
+		} else {
+			grid.Start(job, booking.Cluster)
+		}
 	}
 	if next, waiting := p.planner.NextStart(); waiting {
 		grid.WakeAt(next)

@@ -42,6 +42,8 @@ type Grid interface {
 	Suspend(job int32)
 	// Promise records, once, the latest time at which a waiting job will start.
 	Promise(job int32, start int64)
+	// Withdraw takes back a promise that an outage or an overrun has made impossible.
+	Withdraw(job int32)
 	// WakeAt asks for a pass at a later time. The request lapses at the next instant that has a pass.
 	WakeAt(time int64)
 }
@@ -61,8 +63,6 @@ type NodeGrid interface {
 	Request(job int32) batch.Request
 	// Place runs a waiting job on nodes, with so many shares on each, or one if shares is nil.
 	Place(job int32, nodes []string, shares []int32)
-	// Withdraw takes back a promise that an outage has made impossible.
-	Withdraw(job int32)
 }
 
 // Options configure the built-in policies.
@@ -89,11 +89,11 @@ func builtins() []builtin {
 			simd := o.Planner.Search.SIMD
 			switch {
 			case cmp.Or(o.Broker, DefaultBroker) != DefaultBroker:
-				return o.broker(clusters, func(c batch.Cluster) local { return newQueued(batch.Clusters{c}, queue, backfill, simd) })
+				return o.broker(clusters, func(c batch.Cluster) local { return newOnPools(batch.Clusters{c}, queue, backfill, simd) })
 			case o.Nodes != nil:
-				return newQueuedOnNodes(clusters, queue, backfill, o)
+				return newOnNodes(o.Nodes, queue, backfill, simd)
 			}
-			return newQueued(clusters, queue, backfill, simd), clusters.Validate() // one queue for all clusters
+			return newOnPools(clusters, queue, backfill, simd), clusters.Validate() // one queue for all clusters
 		}
 	}
 	return []builtin{

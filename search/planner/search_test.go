@@ -141,10 +141,10 @@ func TestRandomHistories(t *testing.T) {
 }
 
 func linesOf(p *Planner) *lines {
-	b := p.board.(*pooled)
-	b.flattenFront(p.waiting())
-	b.lines.load(b, b.curve(b.longestWait()))
-	return &b.lines
+	p.settle()
+	p.flattenFront(p.waiting())
+	p.lines.load(p, p.curve(p.longestWait()))
+	return &p.lines
 }
 
 func TestAMoveCostsWhatItsEvaluationSaid(t *testing.T) {
@@ -153,11 +153,12 @@ func TestAMoveCostsWhatItsEvaluationSaid(t *testing.T) {
 	for _, n := range []int{6, 40, 300} {
 		p := queued(t, threeClusters(), n, options)
 		tabu, made, transfers := linesOf(p), 0, 0
+		scratch := &trial{curve: tabu.curve}
 		for range 3000 {
 			m, before := tabu.propose(), tabu.cost()
-			if delta := tabu.trials[0].evaluate(&m, inadmissible); delta != inadmissible {
-				if tabu.trials[0].apply(&m); tabu.cost() != before+delta {
-					t.Fatalf("%d jobs: %+v goes from %d to %d, not by %d", n, m, before, tabu.cost(), delta)
+			if delta := scratch.evaluate(&m, inadmissible); delta != inadmissible {
+				if m.apply(&tabu.curve); tabu.cost() != before+float64(delta) {
+					t.Fatalf("%d jobs: %+v goes from %v to %v, not by %d", n, m, before, tabu.cost(), delta)
 				}
 				tabu.findReady()
 				tabu.aims = 0
@@ -187,7 +188,7 @@ func TestTabuFindsTheBestOrderOfAFewJobs(t *testing.T) {
 		var permute func(first int)
 		permute = func(first int) {
 			if first == l.len() {
-				l.decode(0, &tabu.trials[0].curve, &tabu.trials[0].timeline)
+				l.decode(0, noJob, &tabu.curve)
 				best = min(best, l.rest[0])
 			}
 			for range l.len() - first {
@@ -220,7 +221,7 @@ func TestALargeSearchIsReproducibleAndReportsItsCost(t *testing.T) {
 		}
 		var cost float64
 		for _, b := range p.Plan() {
-			cost += float64(p.cost(p.slots[b.ID], b.Start, &p.board.(*pooled).lines.trials[0].curve))
+			cost += float64(p.cost(p.slots[b.ID], b.Start, &p.lines.curve))
 		}
 		if want == nil {
 			want = p.Plan()
@@ -244,18 +245,20 @@ func TestACancelledSearchLeavesThePlan(t *testing.T) {
 
 func TestASteadyPlanDoesNotAllocate(t *testing.T) {
 	for _, n := range []int{100, 3000} {
-		p, running := queued(t, threeClusters()[:1], n, DefaultOptions()), make([]Booking, 0, 100)
-		for slot := range p.running.All {
-			running = append(running, Booking{ID: p.jobs[slot.Job].id})
+		p, started := queued(t, threeClusters()[:1], n, DefaultOptions()), make([]Booking, 0, 100)
+		for _, j := range p.jobs {
+			if j.state == running {
+				started = append(started, Booking{ID: j.id})
+			}
 		}
 		event := func() {
-			j := &p.jobs[p.slots[running[0].ID]]
+			j := &p.jobs[p.slots[started[0].ID]]
 			job := Job{ID: j.id, User: j.user.name, Procs: j.procs, Estimate: j.estimate}
 			must(t, p.Finish(job.ID))
 			_, err := p.Submit(job)
 			must(t, err)
 			p.Optimize(t.Context(), search.Budget{Iterations: p.QuickIterations()})
-			running = append(slices.Delete(running, 0, 1), p.Dispatch()...)
+			started = append(slices.Delete(started, 0, 1), p.Dispatch()...)
 		}
 		for range 2000 {
 			event()

@@ -1,0 +1,246 @@
+package nodeset
+
+import (
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"github.com/gridsched/gridsched/kernel/timeline"
+	"github.com/gridsched/gridsched/schedule/batch"
+)
+
+// Demand is a request in the machine's terms: so many shares of one size.
+type Demand struct {
+	*Size
+	Shares int32
+}
+
+// Size is one share of a job, and the nodes that suit it. It never changes.
+type Size struct {
+	amounts           []int32         // by row
+	needs             []timeline.Need // those above 0
+	rows              uint64          // a bit for each of them
+	spread, exclusive bool            // a node holds several shares only if they are spread
+	even              bool            // on no node is another resource used up before the main one
+	fraction          float64         // of the machine, on the plainest node that suits it
+	procs             int32           // of the main resource there
+
+	fits  []fit   // by class
+	holds []int64 // the shares that each cluster has room for
+	most  int64   // the greatest of those
+	kind  string  // equal for sizes that suit the same nodes and are within a factor of two
+}
+
+// fit is what a size makes of an empty node.
+type fit struct {
+	shares  int32
+	allowed bool   // by its partitions and features
+	usedUp  uint64 // a bit for each row, and all bits if nothing is left
+}
+
+// mostSizes bounds the cache of a Sizer.
+const mostSizes = 4096
+
+// Sizer turns requests into demands. Equal requests mostly get the same Size.
+type Sizer struct {
+	*Machine
+	cache   map[string]*Size
+	unit    *Size
+	key     []byte
+	amounts []int32
+}
+
+// NewSizer returns a Sizer for one goroutine.
+func NewSizer(m *Machine) Sizer {
+	s := Sizer{Machine: m, cache: map[string]*Size{}, amounts: make([]int32, len(m.Resources))}
+	unit := make([]int32, len(m.Resources))
+	unit[m.mainRow] = 1
+	s.unit = m.newSize(unit, true, false, func(*class) bool { return true })
+	return s
+}
+
+// Pooled is the demand of so many CPUs on one node, if the machine is made of pools of CPUs and one is large enough.
+func (s *Sizer) Pooled(procs int32) (_ Demand, ok bool) {
+	return Demand{s.unit, procs}, s.pooled && s.Resources[0] == batch.CPU && procs > 0 && int64(procs) <= s.unit.most
+}
+
+// Demand reads a valid request. If that asks for a resource that no node has, it returns its name.
+func (s *Sizer) Demand(r *batch.Request) (_ Demand, unknown string) {
+	each, count := r.Shares()
+	clear(s.amounts)
+	for name, amount := range each {
+		if row := slices.Index(s.Resources, name); row >= 0 {
+			s.amounts[row] = int32(amount)
+		} else if amount > 0 && (unknown == "" || name < unknown) {
+			unknown = name
+		}
+	}
+	if unknown != "" {
+		return Demand{}, unknown
+	}
+	d := Demand{s.size(r, len(r.Total) > 0), int32(count)}
+	if s.pooled && count == 1 && !r.Exclusive && d.most > 0 { // in a pool it is all the same whether a job spreads
+		d.Shares, s.amounts[0] = s.amounts[0], 1
+		d.Size = s.size(r, true)
+	}
+	return d, ""
+}
+
+// size returns the Size of the amounts at hand.
+func (s *Sizer) size(r *batch.Request, spread bool) *Size {
+	s.key = append(s.key[:0], flag(spread), flag(r.Exclusive))
+	for _, amount := range s.amounts {
+		s.key = binary.AppendVarint(s.key, int64(amount))
+	}
+	if len(r.Partitions)+len(r.Features) > 0 {
+		s.key = fmt.Appendf(s.key, "%q%q", r.Partitions, r.Features)
+	}
+	if size := s.cache[string(s.key)]; size != nil {
+		return size
+	}
+	if len(s.cache) == mostSizes {
+		clear(s.cache)
+	}
+	size := s.newSize(slices.Clone(s.amounts), spread, r.Exclusive, func(c *class) bool {
+		inPartition := slices.ContainsFunc(r.Partitions, func(p string) bool { return slices.Contains(c.partitions, p) })
+		lacksFeature := slices.ContainsFunc(r.Features, func(f string) bool { return !slices.Contains(c.features, f) })
+		return (inPartition || len(r.Partitions) == 0) && !lacksFeature
+	})
+	s.cache[string(s.key)] = size
+	return size
+}
+
+func flag(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func (m *Machine) newSize(amounts []int32, spread, exclusive bool, allowed func(*class) bool) *Size {
+	s := &Size{amounts: amounts, spread: spread, exclusive: exclusive, even: !exclusive, fits: make([]fit, len(m.classes)), holds: make([]int64, len(m.Clusters))}
+	kind := []byte{flag(spread), flag(exclusive)}
+	for row, amount := range amounts {
+		if amount > 0 {
+			s.needs, s.rows = append(s.needs, timeline.Need{Row: int32(row), Amount: amount}), s.rows|1<<row
+		}
+		kind = append(kind, byte(bits.Len32(uint32(amount))))
+	}
+	for i, c := range m.classes {
+		if allowed(c) {
+			s.fits[i] = s.fitOn(c)
+			s.even = s.even && s.evenOn(c, m.mainRow)
+		}
+		if s.fits[i].shares > 0 && s.most == 0 {
+			s.measureOn(m, c)
+		}
+		s.holds[c.cluster] += int64(s.fits[i].shares) * int64(len(c.nodes))
+		s.most, kind = max(s.most, s.holds[c.cluster]), append(kind, flag(s.fits[i].shares > 0))
+	}
+	s.kind = string(kind)
+	return s
+}
+
+func (s *Size) fitOn(c *class) fit {
+	f, left := fit{shares: s.room(c.capacity, c.capacity), allowed: true}, false
+	for row, amount := range c.capacity {
+		if amount == s.amounts[row]*f.shares {
+			f.usedUp |= 1 << row
+		} else {
+			left = true
+		}
+	}
+	if !left || s.exclusive {
+		f.usedUp = math.MaxUint64
+	}
+	return f
+}
+
+func (s *Size) evenOn(c *class, mainRow int32) bool {
+	return !slices.ContainsFunc(s.needs, func(need timeline.Need) bool {
+		return s.amounts[mainRow] == 0 || int64(need.Amount)*int64(c.capacity[mainRow]) > int64(c.capacity[need.Row])*int64(s.amounts[mainRow])
+	})
+}
+
+func (s *Size) measureOn(m *Machine, c *class) {
+	amounts := s.amounts
+	if s.exclusive && !s.spread {
+		amounts = c.capacity
+	}
+	s.fraction, s.procs = m.fraction(amounts), amounts[m.mainRow]
+}
+
+// room is the number of shares that a node takes when the given amounts are free on it.
+func (s *Size) room(capacity, free []int32) int32 {
+	if s.exclusive && (slices.Max(capacity) == 0 || !slices.Equal(free, capacity)) {
+		return 0
+	}
+	room := int32(1)
+	if s.spread {
+		room = math.MaxInt32
+	}
+	for _, need := range s.needs {
+		if free[need.Row] < need.Amount {
+			return 0
+		}
+		if s.spread {
+			room = min(room, free[need.Row]/need.Amount)
+		}
+	}
+	return room
+}
+
+// Fraction is the largest part of any resource of the machine that the job takes.
+func (d Demand) Fraction() float64 { return d.fraction * float64(d.Shares) }
+
+// Procs is the job's amount of the main resource, or 1 if it has none.
+func (d Demand) Procs() int32 {
+	return int32(min(max(int64(d.procs)*int64(d.Shares), 1), batch.MaxAmount))
+}
+
+// Kind is equal for demands that suit the same nodes, and whose amounts are within a factor of two.
+func (d Demand) Kind() string { return d.kind }
+
+// FitsOn reports whether a cluster could hold the job with all of its nodes in service.
+func (d Demand) FitsOn(cluster int) bool { return int64(d.Shares) <= d.holds[cluster] }
+
+// Suit reports whether distinct nodes, when they are empty, are a place for a job.
+func (m *Machine) Suit(nodes []batch.Part, d Demand) bool {
+	lack := int64(d.Shares)
+	for _, on := range nodes {
+		c := m.classOf[on.Node]
+		if on.Shares < 1 || on.Shares > d.fits[c.index].shares || c.cluster != m.ClusterOf(nodes[0].Node) {
+			return false
+		}
+		lack -= int64(on.Shares)
+	}
+	return lack == 0
+}
+
+// Unplaceable says why no cluster could ever hold a request's demand, or returns "".
+func (m *Machine) Unplaceable(d Demand, r *batch.Request) string {
+	if int64(d.Shares) <= d.most {
+		return ""
+	}
+	var amounts []string
+	for _, need := range d.needs {
+		amounts = append(amounts, fmt.Sprintf("%d %s", need.Amount, m.Resources[need.Row]))
+	}
+	switch share := strings.Join(amounts, ", "); {
+	case !slices.ContainsFunc(d.fits, func(f fit) bool { return f.allowed }):
+		return fmt.Sprintf("no node is in the partitions %q and has the features %q", r.Partitions, r.Features)
+	case d.most == 0:
+		return "no node that it may use has " + share
+	case d.spread:
+		return fmt.Sprintf("it needs %d shares of %s, and a cluster holds at most %d", d.Shares, share, d.most)
+	}
+	return fmt.Sprintf("it needs %d nodes, and a cluster has at most %d that suit it", d.Shares, d.most)
+}
+
+func (s *Sizer) clone() Sizer {
+	return Sizer{Machine: s.Machine, cache: maps.Clone(s.cache), unit: s.unit, amounts: slices.Clone(s.amounts)}
+}

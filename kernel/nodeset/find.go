@@ -1,0 +1,245 @@
+package nodeset
+
+import (
+	"math"
+
+	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/kernel/timeline"
+)
+
+// A search of a bank asks at most leastAsked tracks, and askedForShare more for each share. On a smaller bank it is exact.
+// Past manyTracks, where they are long and seldom in the cache, it asks fewer: on generated queues that planned as tightly.
+const leastAsked, askedForShare, manyTracks = 64, 4, 512
+
+// finder is the scratch of a search for a gap.
+type finder struct {
+	Demand
+	duration int32
+	sources  []source
+	offers   []offer // by source
+	rises    []rise
+	needs    []timeline.Need
+	ranks    []rank
+	window   timeline.Ledger
+	hurried  bool // the last search left tracks unasked
+}
+
+// source is a bank that suits the job.
+type source struct {
+	*account
+	room  int32 // shares for each unit
+	whole bool
+	fresh int32 // the units that are idle throughout, at the time last tried
+}
+
+// offer is what a track that is busy anyway could give the job.
+type offer struct {
+	source, track int32
+	start         int32 // the earliest from the time last tried
+	added         int32 // seconds for which the job would keep the track busy alone
+	shares        int32 // at the time last tried
+}
+
+// rise is a time from which a track might give so many more shares.
+type rise struct{ time, shares int32 }
+
+// Find returns a job's earliest start from from to by, or asm.NoGap, and appends its parts.
+func (b *Board) Find(parts []Part, d Demand, duration, from, by int32) (start int32, _ []Part) {
+	by = min(by, b.until-duration)
+	fromNow, like := from == b.now, b.recent.Demand == d && b.recent.duration <= duration
+	if like {
+		from = max(from, b.recent.start)
+	}
+	if from > by {
+		return asm.NoGap, parts
+	}
+	b.Demand, b.duration, b.hurried = d, duration, false
+	start, parts = b.search(parts, from, by, like)
+	if start == asm.NoGap && fromNow && by == b.now {
+		b.recent = bound{d, duration, by + 1, counted}
+	}
+	return start, parts
+}
+
+// Hurried reports whether the last Find may have missed an earlier gap, for the many tracks. One with by at the present misses none.
+func (b *Board) Hurried() bool { return b.hurried }
+
+// search tries a time, and if the idle nodes and the tracks give too little, leaps to the first at which they might give enough.
+func (b *Board) search(parts []Part, from, by int32, like bool) (int32, []Part) {
+	fresh := b.gatherSources(from)
+	by = min(by, fresh)
+	if like && b.Shares == 1 && len(b.sources) == 1 && b.ridesAlong(from) {
+		return from, append(parts, Part{b.sources[0].place, b.recent.track, 1, 0})
+	}
+	time, by := b.gatherOffers(from, by)
+	if b.Shares == 1 || len(b.sources) == 1 && len(b.offers) == 0 {
+		time = min(time, fresh)
+	} else {
+		time = from
+	}
+	for time <= by {
+		if lack := b.survey(time, by); lack > 0 {
+			time = b.leap(time, lack)
+			continue
+		}
+		if chosen := b.choose(parts, time); chosen != nil {
+			return time, chosen
+		}
+		time = b.nextChange(time) // the tracks would take the same idle nodes as each other
+	}
+	return asm.NoGap, parts
+}
+
+// gatherSources returns the earliest start at which the idle nodes of one bank are enough.
+func (b *Board) gatherSources(from int32) (fresh int32) {
+	b.sources, fresh = b.sources[:0], asm.NoGap
+	for i := range b.accounts {
+		a := &b.accounts[i]
+		if room, whole := b.room(a.bank, b.Size); room > 0 {
+			b.sources = append(b.sources, source{account: a, room: room, whole: whole})
+			if units := ceilDiv(b.Shares, room); units <= a.units {
+				fresh = min(fresh, a.idle.Gap(units, b.duration, from))
+			}
+		}
+	}
+	return fresh
+}
+
+// ridesAlong reports whether the track of the last like job takes this one too, without being busy for longer.
+func (b *Board) ridesAlong(time int32) bool {
+	a, track := b.sources[0].account, b.recent.track
+	if track == counted || int(track) >= len(a.tracks) || b.sources[0].whole {
+		return false
+	}
+	o := offer{track: track}
+	b.ask(&o, time, time)
+	return o.start == time && o.added == 0
+}
+
+// gatherOffers asks the tracks whose summaries allow a start in time. It returns the earliest offer, and the latest start
+// that is still of interest.
+func (b *Board) gatherOffers(from, by int32) (earliest, _ int32) {
+	b.offers, earliest = b.offers[:0], asm.NoGap
+	for i := range b.sources {
+		s := &b.sources[i]
+		if s.whole && (!b.spread || b.exclusive) || len(s.tracks) == 0 {
+			continue
+		}
+		// Where not all tracks can be asked, jobs begin at different ones.
+		shares, first := int(min(b.Shares, s.units)), 0
+		left := leastAsked + askedForShare*shares
+		if len(s.tracks) > manyTracks {
+			left = leastAsked/8 + 2*shares
+		}
+		if left < len(s.tracks) {
+			const golden = 0x9e3779b9
+			first = int(uint64((uint32(b.duration)+uint32(b.Shares))*golden) * uint64(len(s.tracks)) >> 32)
+		}
+		for _, lap := range [2][2]int{{first, len(s.tracks)}, {0, first}} {
+			for t := b.nextOpen(s.account, lap[0], lap[1], from, by); t < lap[1] && left > 0; t = b.nextOpen(s.account, t+1, lap[1], from, by) {
+				o := offer{source: int32(i), track: int32(t)}
+				b.ask(&o, from, by)
+				if o.start <= by || by > b.now { // a start at once is never missed
+					left--
+				}
+				if o.start <= by {
+					b.offers, earliest = append(b.offers, o), min(earliest, o.start)
+				}
+				if b.Shares == 1 {
+					by = min(by, o.start)
+				}
+			}
+		}
+		b.hurried = b.hurried || left == 0
+	}
+	return earliest, by
+}
+
+// nextOpen returns the first track in [t, end) whose summary allows a start from from to by, or end.
+func (b *Board) nextOpen(a *account, t, end int, from, by int32) int {
+	amount, reach := b.amounts[b.keyRow], by+b.duration-1
+	for ; t < end; t++ {
+		if amount > 0 && (a.opens[t] > reach || a.lessMost[t] > -amount) {
+			t += b.simd.FirstFit(a.opens[t:end], a.lessMost[t:end], math.MinInt32, reach, -amount)
+		}
+		if t < end && a.last[t] > from && (amount == 0 || a.opens[t] <= by || a.afterIdle[t]) {
+			return t
+		}
+	}
+	return end
+}
+
+// ask gives an offer the earliest start from from to by that overlaps the track's other jobs, or asm.NoGap.
+// Wherever the track would be idle without the job, the bank must have an idle node.
+func (b *Board) ask(o *offer, from, by int32) {
+	a := b.sources[o.source].account
+	track, last := a.tracks[o.track], a.last[o.track]
+	o.start = asm.NoGap
+next:
+	for from < last {
+		from = track.Gap(b.Size.needs, b.duration, from)
+		if from > by || from >= last {
+			return
+		}
+		span := timeline.Span{From: from, Until: from + b.duration}
+		if closed := a.closedWithin(span); !closed.Empty() {
+			from = closed.Until
+			continue
+		}
+		b.spans, o.added = track.Idle(b.spans[:0], span), 0
+		for _, idle := range b.spans {
+			if idle == span {
+				from = max(from+1, track.NextBusy(from)-b.duration+1)
+				continue next
+			}
+			if none := a.idle.NextBelow(1, idle); none.From < idle.Until {
+				from = min(none.Until, idle.Until)
+				continue next
+			}
+			o.added += idle.Until - idle.From
+		}
+		o.start = from
+		return
+	}
+}
+
+// survey returns how many shares are lacking at a time, if the tracks did not compete for idle nodes.
+func (b *Board) survey(time, by int32) int32 {
+	span, lack, kept := timeline.Span{From: time, Until: time + b.duration}, int64(b.Shares), b.offers[:0]
+	for i := range b.sources {
+		s := &b.sources[i]
+		s.fresh = max(0, s.idle.Least(span))
+		lack -= int64(s.fresh) * int64(s.room)
+	}
+	for _, o := range b.offers {
+		if o.start < time {
+			b.ask(&o, time, by)
+		}
+		if o.start > by {
+			continue
+		}
+		o.shares = int32(flag(o.start == time))
+		if o.shares > 0 && b.spread {
+			o.shares = b.sources[o.source].tracks[o.track].Times(b.Size.needs, span)
+		}
+		kept, lack = append(kept, o), lack-int64(o.shares)
+	}
+	b.offers = kept
+	return int32(max(lack, 0))
+}
+
+// nextChange is the next time at which a ledger or an offer changes.
+func (b *Board) nextChange(time int32) int32 {
+	next := int32(asm.NoGap)
+	for _, s := range b.sources {
+		next = min(next, s.idle.NextChange(time))
+	}
+	for _, o := range b.offers {
+		if o.start > time {
+			next = min(next, o.start)
+		} else {
+			next = min(next, b.sources[o.source].tracks[o.track].NextChange(time))
+		}
+	}
+	return next
+}

@@ -1,0 +1,153 @@
+// Package nodeset books time on nodes without naming them until a job starts.
+//
+// Nodes that any job would take for one another form a bank. A job that fills its nodes is only counted against the bank's
+// ledger. Jobs that share a node are booked on a track, which stands for any one node of the bank and takes one from the ledger
+// while it is busy. If no ledger or track is ever overdrawn, handing out idle nodes in order of start always succeeds.
+// Where no job cares about the bounds of a node, as in a pool, the ledger counts processors and there are no tracks.
+//
+// A Machine describes the nodes, a Board holds the bookings of one cluster, and a Fleet has the running jobs and the boards.
+package nodeset
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/gridsched/gridsched/schedule/batch"
+)
+
+// Machine is the nodes by number. It never changes.
+type Machine struct {
+	Names     []string
+	Numbers   map[string]int32
+	Clusters  batch.Clusters // their Procs mean nothing
+	Resources []string       // by row
+
+	classOf   []*class
+	classes   []*class  // by cluster, and within one those with least to offer first
+	total     []float64 // of each resource
+	mainRow   int32     // the resource that measures a job's size: CPU if there is any
+	pooled    bool      // every cluster is one node with one resource
+	countable bool      // a ledger can count the main resource of any cluster
+}
+
+// class is the nodes that are alike.
+type class struct {
+	index, cluster       int
+	capacity             []int32 // by row
+	partitions, features []string
+	labels               string // the last two as a key
+	nodes                []int32
+}
+
+// NodeError is a fault in the description of a node.
+type NodeError struct {
+	Node, Cause string
+	Duplicate   bool
+}
+
+// NewMachine numbers one or more nodes in their order.
+func NewMachine(nodes []batch.Node) (*Machine, *NodeError) {
+	m := &Machine{Numbers: make(map[string]int32, len(nodes))}
+	for i, node := range nodes {
+		if _, taken := m.Numbers[node.Name]; taken {
+			return nil, &NodeError{node.Name, "it is listed twice; give each node its own name", true}
+		}
+		if cause := m.addResources(&node); cause != "" {
+			return nil, &NodeError{Node: node.Name, Cause: cause}
+		}
+		m.Names, m.Numbers[node.Name] = append(m.Names, node.Name), int32(i)
+	}
+	slices.Sort(m.Resources)
+	m.total, m.mainRow = make([]float64, len(m.Resources)), int32(max(0, slices.Index(m.Resources, batch.CPU)))
+	if err := m.classify(nodes); err != nil {
+		return nil, err
+	}
+	m.pooled = len(m.Resources) == 1 && len(m.Clusters) == len(nodes)
+	m.countable = m.pooled || m.total[m.mainRow] <= batch.MaxProcs
+	return m, nil
+}
+
+func (m *Machine) addResources(node *batch.Node) (cause string) {
+	if err := node.Resources.Validate(); err != nil {
+		return err.Error()
+	}
+	for name := range node.Resources {
+		if !slices.Contains(m.Resources, name) {
+			m.Resources = append(m.Resources, name)
+		}
+		if len(m.Resources) > batch.MaxResources {
+			return fmt.Sprintf("there are more than %d kinds of resource", batch.MaxResources)
+		}
+	}
+	if node.Name == "" || len(node.Resources) == 0 {
+		return "give it a name and resources"
+	}
+	return ""
+}
+
+func (m *Machine) classify(nodes []batch.Node) *NodeError {
+	clusters, classes := map[string]int{}, map[string]*class{}
+	for i, node := range nodes {
+		cluster := batch.Cluster{Name: node.Cluster, Procs: 1, Speed: cmp.Or(node.Speed, 1)}
+		if _, seen := clusters[node.Cluster]; !seen {
+			clusters[node.Cluster], m.Clusters = len(m.Clusters), append(m.Clusters, cluster)
+		}
+		c := &class{cluster: clusters[node.Cluster], partitions: slices.Clone(node.Partitions), features: slices.Clone(node.Features)}
+		if err := cluster.Validate(); err != nil {
+			return &NodeError{Node: node.Name, Cause: err.Error()}
+		}
+		if cluster != m.Clusters[c.cluster] {
+			return &NodeError{Node: node.Name, Cause: "its speed differs from the rest of its cluster; give it a cluster of its own"}
+		}
+		for row, name := range m.Resources {
+			amount := int32(node.Resources[name])
+			c.capacity, m.total[row] = append(c.capacity, amount), m.total[row]+float64(amount)
+		}
+		c.labels = fmt.Sprintf("%q %q", c.partitions, c.features)
+		key := fmt.Sprint(c.cluster, c.capacity, c.labels)
+		if classes[key] == nil {
+			classes[key], m.classes = c, append(m.classes, c)
+		}
+		c = classes[key]
+		c.nodes, m.classOf = append(c.nodes, int32(i)), append(m.classOf, c)
+	}
+	// Filling the plainest nodes first keeps scarce ones, such as those with GPUs, for the jobs that need them.
+	slices.SortStableFunc(m.classes, func(a, b *class) int {
+		return cmp.Or(a.cluster-b.cluster, cmp.Compare(m.fraction(a.capacity), m.fraction(b.capacity)), len(a.features)-len(b.features))
+	})
+	for i, c := range m.classes {
+		c.index = i
+	}
+	return nil
+}
+
+// fraction is the largest part of any resource of the machine that the amounts make up.
+func (m *Machine) fraction(amounts []int32) (fraction float64) {
+	for row, amount := range amounts {
+		fraction = max(fraction, float64(amount)/max(1, m.total[row]))
+	}
+	return fraction
+}
+
+// ClusterOf returns the number of a node's cluster.
+func (m *Machine) ClusterOf(node int32) int { return m.classOf[node].cluster }
+
+// Procs is the machine's total of its main resource.
+func (m *Machine) Procs() float64 { return m.total[m.mainRow] }
+
+// NamesOf returns the names of one or more nodes. The result may be shared; do not change it.
+func (m *Machine) NamesOf(nodes []batch.Part) []string {
+	first, n := int(nodes[0].Node), 1
+	for n < len(nodes) && int(nodes[n].Node) == first+n {
+		n++
+	}
+	if n == len(nodes) {
+		return m.Names[first : first+n : first+n]
+	}
+	names := make([]string, len(nodes))
+	for i, on := range nodes {
+		names[i] = m.Names[on.Node]
+	}
+	return names
+}

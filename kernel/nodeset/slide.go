@@ -1,0 +1,127 @@
+package nodeset
+
+import (
+	"slices"
+
+	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/kernel/timeline"
+)
+
+// Earliest returns the first start, not before from, at which a job's own parts are free, or asm.NoGap.
+func (b *Board) Earliest(d Demand, parts []Part, duration, from int32) int32 {
+	if part := parts[0]; len(parts) == 1 && part.track == counted {
+		return b.accounts[part.bank].idle.Gap(part.units, duration, from)
+	}
+	for {
+		from = b.notBefore(d, parts, duration, from)
+		if from > b.until-duration {
+			return asm.NoGap
+		}
+		clash := b.clash(d, parts, timeline.Span{From: from, Until: from + duration})
+		if clash.Empty() {
+			return from
+		}
+		from = clash.Until
+	}
+}
+
+// notBefore leaps over the times at which a track lacks room, or the first bank lacks the nodes for the parts that are on their own.
+func (b *Board) notBefore(d Demand, parts []Part, duration, from int32) int32 {
+	var alone int32
+	for _, part := range parts {
+		a := &b.accounts[part.bank]
+		if a.busy(part.track, from) {
+			from = a.tracks[part.track].Gap(b.times(d.Size, part.shares), duration, from)
+		}
+		if part.bank == parts[0].bank && !a.busy(part.track, from) {
+			alone += max(part.units, 1)
+		}
+	}
+	if alone > 0 && from != asm.NoGap {
+		from = b.accounts[parts[0].bank].idle.Gap(alone, duration, from)
+	}
+	return from
+}
+
+// busy reports whether a track has a booking at or after a time.
+func (a *account) busy(track, time int32) bool {
+	return track != counted && int(track) < len(a.last) && a.last[track] > time
+}
+
+// Latest returns the last start from from to by at which a job's own parts are free, or else from.
+func (b *Board) Latest(d Demand, parts []Part, duration, from, by int32) int32 {
+	if part := parts[0]; len(parts) == 1 && part.track == counted {
+		return max(from, b.accounts[part.bank].idle.LastGap(part.units, duration, by))
+	}
+	for by = min(by, b.until-duration); by > from; {
+		clash := b.clash(d, parts, timeline.Span{From: by, Until: by + duration})
+		if clash.Empty() {
+			return by
+		}
+		by = clash.From - duration
+	}
+	return from
+}
+
+// clash returns a time that meets a span and in which the parts are not free, or an empty span.
+func (b *Board) clash(d Demand, parts []Part, span timeline.Span) timeline.Span {
+	for len(parts) > 0 {
+		n := 1
+		for n < len(parts) && parts[n].bank == parts[0].bank {
+			n++
+		}
+		if clash := b.clashIn(&b.accounts[parts[0].bank], d, parts[:n], span); !clash.Empty() {
+			return clash
+		}
+		parts = parts[n:]
+	}
+	return timeline.Span{}
+}
+
+func (b *Board) clashIn(a *account, d Demand, parts []Part, span timeline.Span) timeline.Span {
+	if closed := a.closedWithin(span); !closed.Empty() {
+		return closed
+	}
+	var throughout int32 // the idle nodes that are needed for the whole span
+	b.spans = b.spans[:0]
+	for _, part := range parts {
+		switch {
+		case part.track == counted:
+			throughout += part.units
+		case !a.busy(part.track, span.From):
+			throughout++
+		default:
+			track := a.tracks[part.track]
+			if lacking := track.Lacking(b.times(d.Size, part.shares), span); !lacking.Empty() {
+				return lacking
+			}
+			b.spans = track.Idle(b.spans, span)
+		}
+	}
+	need, when := throughout+int32(len(b.spans)), span
+	if throughout == 0 && need > 0 {
+		when = b.spans[0]
+	}
+	if !slices.ContainsFunc(b.spans, func(idle timeline.Span) bool { return idle != when }) {
+		short := shortWithin(&a.idle, need, when)
+		if len(b.spans) > 0 {
+			short.Until = min(short.Until, when.Until) // after that the tracks may need no idle node
+		}
+		return short
+	}
+	b.window.Copy(&a.idle, span)
+	for _, idle := range b.spans {
+		b.window.Add(idle.From, idle.Until, -1)
+	}
+	short := shortWithin(&b.window, throughout, span)
+	short.Until = min(short.Until, span.Until)
+	return short
+}
+
+// shortWithin returns the first time within a span at which a ledger lacks an amount, or an empty span.
+func shortWithin(l *timeline.Ledger, amount int32, span timeline.Span) timeline.Span {
+	if short := l.NextBelow(amount, span); short.From < span.Until {
+		return short.Span
+	}
+	return timeline.Span{}
+}

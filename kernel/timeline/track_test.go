@@ -1,0 +1,52 @@
+package timeline
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/gridsched/gridsched/asm"
+)
+
+func TestTrackEqualsSecondBySecond(t *testing.T) {
+	capacity := []int32{8, 30}
+	for seed := range uint64(4) {
+		random, m := rand.New(rand.NewPCG(seed, 2)), new(Track)
+		m.Reset(capacity, 0, asm.Mode(seed%2))
+		model := []seconds{slices.Repeat(capacity[:1], 60_000), slices.Repeat(capacity[1:], 60_000)}
+		var now int32
+		for step := range 3000 {
+			if step%400 == 399 {
+				now += random.Int32N(1500)
+				copied := new(Track)
+				copied.Copy(m, Forever)
+				m = copied
+				m.Advance(now)
+			}
+			needs := []Need{{Row: 0, Amount: 1 + random.Int32N(8)}, {Row: 1, Amount: 1 + random.Int32N(30)}}
+			duration, want := 1+random.Int32N(20), now+random.Int32N(200)
+			got := m.Gap(needs, duration, want)
+			for last := int32(-1); last != want; {
+				last, want = want, model[1].gap(needs[1].Amount, duration, model[0].gap(needs[0].Amount, duration, want))
+			}
+			span, idle := Span{now + random.Int32N(9000), now + 9000 + random.Int32N(50)}, int32(0)
+			for _, s := range m.Idle(nil, span) {
+				idle += s.Until - s.From
+			}
+			busy := slices.DeleteFunc(slices.Clone(model[0][span.From:span.Until]), func(free int32) bool { return free == capacity[0] })
+			least := m.Times([]Need{{Row: 1, Amount: 1}}, span)
+			if got != want || least != slices.Min(model[1][span.From:span.Until]) || int(span.Until-span.From-idle) != len(busy) {
+				t.Fatalf("seed %d step %d: gap at %d, want %d; in %v the least is %d and %d s are idle", seed, step, got, want, span, least, idle)
+			}
+			if m.Add(got, got+duration, needs, -1); step%5 == 0 {
+				m.Add(got, got+duration, needs, 1)
+				continue
+			}
+			model[0].add(got, got+duration, -needs[0].Amount)
+			model[1].add(got, got+duration, -needs[1].Amount)
+		}
+		if len(m.tiles) < 4 {
+			t.Errorf("seed %d: only %d tiles", seed, len(m.tiles))
+		}
+	}
+}

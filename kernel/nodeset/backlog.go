@@ -163,6 +163,28 @@ func (q *Backlog) Sift(f *Fleet, boards []*Board, take func(queue.Entry) bool) {
 	}
 }
 
+// Reach returns the longest estimate for which the last Sift saw room for a demand.
+func (q *Backlog) Reach(d Demand) (estimate int32) {
+	if k := q.kindOf(d.Size); k != nil {
+		for _, hole := range k.holes {
+			if d.Shares <= hole.Wide {
+				estimate = max(estimate, hole.Short)
+			}
+		}
+	}
+	return estimate
+}
+
+// LongestReach is at least the Reach of any demand.
+func (q *Backlog) LongestReach() (estimate int32) {
+	for _, k := range q.active {
+		for _, hole := range k.holes {
+			estimate = max(estimate, hole.Short)
+		}
+	}
+	return estimate
+}
+
 // first returns the kind whose next candidate comes first.
 func (q *Backlog) first() (first *kind) {
 	for _, k := range q.active {

@@ -16,7 +16,9 @@ func (p *Planner) fillHoles() (moved bool) {
 			if !s.isDeep {
 				s.settle()
 			}
-			p.boards[s.index], open = s.board(), true
+			if s.isDeep || len(p.sites) > 1 {
+				p.boards[s.index], open = s.board(), true
+			}
 		}
 		s.opened = false
 	}
@@ -29,7 +31,40 @@ func (p *Planner) fillHoles() (moved bool) {
 		p.jobs[slot].listed = false
 		p.list(slot) // until it is launched
 	}
-	return len(p.taken) > 0
+	moved = len(p.taken) > 0
+	for _, s := range p.sites {
+		if p.boards[s.index] != nil && s.isDeep && s.slideIntoHoles() {
+			moved, s.opened = true, true
+		}
+	}
+	return moved
+}
+
+// slideIntoHoles starts the deep jobs for which the idle room lasts until their own bookings begin. Sift cannot see those.
+func (s *site) slideIntoHoles() (moved bool) {
+	p, now := s.planner, s.clock.Now
+	if s.deep.Len() == 0 {
+		return false
+	}
+	hole, until := queue.Hole{Narrow: p.fleet.IdleUnits(s.index)}, now+s.Duration(p.backlog.LongestReach())
+	at, found := s.deep.FirstFit(s.deep.Find(now+1, 0), hole)
+	for misses := 0; found && misses < frontMisses && s.deep.At(at).Key <= until; at, found = s.deep.FirstFit(at, hole) {
+		e := s.deep.At(at)
+		old, j := e.Key, &p.jobs[e.Job]
+		at = at.Next()
+		if old >= now+int64(e.Duration) || old > now+s.Duration(p.backlog.Reach(j.Demand)) {
+			continue
+		}
+		s.pull(&e, now, now)
+		if e.Key == old {
+			misses++
+			continue
+		}
+		s.deep.Remove(s.deep.Find(old, e.Job))
+		s.enqueue(e)
+		at, moved = s.deep.Find(old, e.Job), true
+	}
+	return moved
 }
 
 // startNow moves a job to the fastest of the open sites that has room for it now, and reports whether one had.
@@ -44,7 +79,7 @@ func (p *Planner) startNow(e queue.Entry) bool {
 	}
 	var target *site
 	for _, s := range p.sites {
-		suits := p.boards[s.index] != nil && (s != source || s.isDeep || s.units(j) == 0) && j.start > now && now+s.Duration(j.estimate) <= p.dueBy(j)
+		suits := p.boards[s.index] != nil && (s != source || s.isDeep) && j.start > now && now+s.Duration(j.estimate) <= p.dueBy(j)
 		if suits && (target == nil || s.Speed > target.Speed) && s.find(j, s.now(), s.now(), false) != asm.NoGap {
 			target, j.draft, p.parts = s, p.parts, j.draft
 		}

@@ -101,6 +101,9 @@ func (p *Planner) Advance(now int64) error {
 	for _, s := range p.sites {
 		p.upset = p.upset || s.firstStart() < now
 		s.opened = s.opened || p.tied > 0 // an earliest start may have come
+		if s.unpacked && !s.isDeep {
+			s.loosen()
+		}
 		if s.current {
 			s.filled.Advance(s.now())
 		}

@@ -41,9 +41,10 @@ type site struct {
 	byAge      []ranked // scratch
 	oldest     int64    // the earliest submission at the last reorder
 
-	current bool // filled is up to date
-	loose   bool // room has opened, so jobs may move up
-	opened  bool // a job from deep in the plan or from another cluster may now fit
+	current  bool // filled is up to date
+	unpacked bool // the last refill kept the parts, so a job may have missed an earlier gap on others
+	loose    bool // room has opened, so jobs may move up
+	opened   bool // a job from deep in the plan or from another cluster may now fit
 }
 
 func newSite(p *Planner, index int) *site {
@@ -57,7 +58,7 @@ func (s *site) clone(p *Planner) *site {
 	c := newSite(p, s.index)
 	c.running, c.isDeep, c.deep, c.credit = s.running, s.isDeep, s.deep.Clone(), s.credit
 	c.urgent, c.nextUrgent, c.oldest = slices.Clone(s.urgent), s.nextUrgent, s.oldest
-	c.current, c.loose, c.opened = s.current, s.loose, s.opened
+	c.current, c.unpacked, c.loose, c.opened = s.current, s.unpacked, s.loose, s.opened
 	c.flat.set(&s.flat)
 	if s.current {
 		c.filled.Clone(&s.filled)
@@ -194,15 +195,39 @@ func (s *site) refill() {
 		p.filler.begin(p, f, 0, loose, true)
 		return p.filler.fill(&s.filled, f, 0, f.starts, s.starts)
 	}
-	if !fill(everyJob) {
+	s.unpacked = !fill(everyJob)
+	if s.unpacked {
 		s.draftParts()
 		fill(noJob)
-		s.opened = true
 	}
 	f.starts, s.starts = s.starts, f.starts
 	s.adopt(p.filler.found)
+	if s.unpacked {
+		s.startOnOtherParts()
+	}
 	f.sort(0)
 	s.current = true
+}
+
+// startOnOtherParts books for now the flat jobs that have kept their parts, if others are free beside all bookings.
+func (s *site) startOnOtherParts() {
+	p, now := s.planner, s.now()
+	for again := true; again; {
+		again = false
+		for i, slot := range s.flat.slots {
+			j := &p.jobs[slot]
+			if s.flat.starts[i] == now || p.readyAt(j) > s.clock.Now || p.fleet.IdleShares(s.index, j.Size, j.Shares, 0) < j.Shares {
+				continue
+			}
+			s.assignUnits(j, s.clock.Absolute(s.flat.starts[i]), s.flat.units[i])
+			s.filled.Release(j.Demand, j.parts, s.span(j))
+			if s.find(j, now, now, false) != asm.NoGap {
+				j.parts, p.parts, s.flat.starts[i], again = p.parts, j.parts, now, true
+				s.assign(j, s.clock.Now)
+			}
+			s.filled.Book(j.Demand, j.parts, s.span(j))
+		}
+	}
 }
 
 // draftParts makes the parts of each flat job that has no units its draft.

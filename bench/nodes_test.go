@@ -67,6 +67,49 @@ func TestQueuePoliciesOnOneNodeEqualThoseOnAPool(t *testing.T) {
 	}
 }
 
+func TestTabuBeatsEasyOnPackedNodes(t *testing.T) {
+	p, err := workload.Packed(generate(t, 6000, 256, 0.7, 1), 8)
+	if err != nil {
+		t.Fatal(err)
+	}
+	easy, tabu := batch.Measure(p, replay(t, p, "easy", planner.Options{})), batch.Measure(p, replay(t, p, "tabu", planner.DefaultOptions()))
+	if tabu.MeanBoundedSlowdown > 0.6*easy.MeanBoundedSlowdown || tabu.MeanWait > 0.8*easy.MeanWait {
+		t.Errorf("tabu gives %+v, and easy %+v", tabu, easy)
+	}
+}
+
+func TestJobsThatSpreadOverNodesStartAsOnAPool(t *testing.T) {
+	p := generate(t, 2000, 64, 0.9, 2)
+	for _, name := range []string{"easy", "conservative", "tabu"} {
+		if !slices.Equal(startsOf(replay(t, workload.OnNodes(p, 8), name, planner.DefaultOptions())), startsOf(replay(t, p, name, planner.DefaultOptions()))) {
+			t.Errorf("%s differs", name)
+		}
+	}
+}
+
+func TestEveryPolicySurvivesOverruns(t *testing.T) {
+	pool := generate(t, 600, 64, 1.2, 3)
+	for job := 0; job < pool.Jobs.Len(); job += 2 {
+		pool.Jobs.Estimate[job] = pool.Jobs.Run[job]
+	}
+	packed, err := workload.Packed(pool, 8)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range []*batch.Problem{pool, packed} {
+		for _, name := range policy.Names() {
+			if name == "mlfq" && p == packed {
+				continue
+			}
+			p.Overrun = 100
+			s := replay(t, p, name, planner.DefaultOptions())
+			if p.Overrun = 0; batch.Check(p, s) == nil {
+				t.Errorf("under %s no job overruns", name)
+			}
+		}
+	}
+}
+
 func TestEveryPolicySurvivesOutages(t *testing.T) {
 	for seed := range seeds(4) {
 		p, random := workload.OnNodes(generate(t, 400, 64, 1.5, seed), 8), rand.New(rand.NewPCG(seed, 7))

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/queue"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search"
@@ -42,7 +44,75 @@ func plannerCases() (cases []Case) {
 	for _, call := range []string{"submit", "what-if", "finish", "clone", "optimize"} {
 		cases = append(cases, Case{"Live/call=" + call, allCores(), Time, func(t *trial) error { return t.live(call) }})
 	}
-	return cases
+	return append(cases,
+		Case{"Burst", []cpu.Tuning{{Workers: 1}, {}}, Time, (*trial).burst},
+		Case{"Disruption", oneCore(), Time, (*trial).disrupt},
+		Case{"Plan/on=large", oneCore(), Time, func(t *trial) error {
+			s := workload.MixedNodes(5000, 100_000, 1)
+			return t.timeEach(len(s.Queue), "job", func() error {
+				_, _, err := planner.Load(s, t.planner())
+				return err
+			})
+		}})
+}
+
+// burst searches for 3 s on 10,000 jobs that come at once to 1,000 nodes, with promises that allow any order.
+func (t *trial) burst() error {
+	s, options := workload.MixedNodes(1000, 10_000, 1), t.planner()
+	options.Grace = 2400 * 3600
+	waits := func(budget search.Budget) (total float64, _ planner.Result, _ error) {
+		options.Search.Budget = budget
+		result, err := planner.Solve(t.ctx, s, options)
+		for _, b := range result.Jobs {
+			total += float64(b.Start)
+		}
+		return total, result, err
+	}
+	before, _, err := waits(search.Budget{Iterations: search.NoIterations})
+	return cmp.Or(err, t.time(func() error {
+		after, result, err := waits(search.Budget{Time: 3 * time.Second})
+		t.report(after/before, "wait/unsearched")
+		t.report(float64(result.Iterations), "moves")
+		return err
+	}))
+}
+
+// disrupt times the slowest call of the loop that follows each kind of trouble, with 50,000 jobs on 5,000 nodes.
+func (t *trial) disrupt() error {
+	s := workload.MixedNodes(5000, 50_000, 1)
+	full, _, err := planner.Load(s, t.planner())
+	if err != nil {
+		return err
+	}
+	running := slices.Clone(full.Dispatch())
+	first := slices.MinFunc(running, func(a, b planner.Booking) int { return cmp.Compare(a.End, b.End) })
+	troubles := map[string]func(p *planner.Planner) error{
+		"finish":    func(p *planner.Planner) error { return p.Finish(running[0].ID) },
+		"node-down": func(p *planner.Planner) error { return p.NodeDown("n7") },
+		"reserve": func(p *planner.Planner) error {
+			return p.Reserve(batch.Reservation{Nodes: []string{"n7", "n4500"}, Start: 90_000, End: 99_000})
+		},
+		"reserve-all": func(p *planner.Planner) error { return p.Reserve(batch.Reservation{Start: 90_000, End: 99_000}) },
+		"overrun":     func(p *planner.Planner) error { return p.Advance(first.End) },
+		"late":        func(p *planner.Planner) error { return p.Advance(first.End + 600) },
+	}
+	return t.time(func() (err error) {
+		for name, trouble := range troubles {
+			p, slowest := full.Clone(), time.Duration(0)
+			for _, call := range []func() error{
+				func() error { return trouble(p) },
+				func() error { p.Optimize(t.ctx, search.Budget{Time: 10 * time.Millisecond}); return nil },
+				func() error { p.Dispatch(); return nil },
+				func() error { _, err := p.Submit(planner.Job{ID: "new", Estimate: 600, Procs: 1}); return err },
+			} {
+				began := time.Now()
+				err = cmp.Or(err, call())
+				slowest = max(slowest, time.Since(began))
+			}
+			t.report(slowest.Seconds()*1000, name+"-ms")
+		}
+		return err
+	})
 }
 
 // optimize searches one queue of 1,000 jobs with the default budget.

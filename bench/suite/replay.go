@@ -3,6 +3,7 @@ package suite
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"strings"
 
@@ -34,7 +35,7 @@ func generated(name string, jobs int, procs int32, load float64) trace {
 
 // public is a log of the Parallel Workloads Archive.
 func public(name string) trace {
-	file := map[string]string{"KTH": "KTH-SP2-filtered", "SDSC": "SDSC-SP2-derived", "CTC": "CTC-SP2-derived", "RICC": "RICC-2010-2", "MetaCentrum": "MetaCentrum-wagap-2013"}[name]
+	file := map[string]string{"KTH": "KTH-SP2-filtered", "SDSC": "SDSC-SP2-derived", "CTC": "CTC-SP2-derived", "RICC": "RICC-2010-2", "Curie": "CEA-Curie-early", "MetaCentrum": "MetaCentrum-wagap-2013"}[name]
 	return trace{name, Data, func(t *trial) (p *batch.Problem, err error) {
 		var machine clusters.Machine
 		if name == "MetaCentrum" {
@@ -84,6 +85,13 @@ func (from trace) first(name string, jobs, nodes int) trace {
 	})
 }
 
+// packed keeps so many jobs, packed on nodes of so many cores.
+func (from trace) packed(jobs int, cores int32) trace {
+	return from.first("", jobs, 0).then(fmt.Sprint(from.name, "-by-", cores), func(_ *trial, p *batch.Problem) (*batch.Problem, error) {
+		return workload.Packed(p, cores)
+	})
+}
+
 // on makes a case of a workload.
 func (from trace) on(family, detail string, needs Needs, run func(*trial, *batch.Problem) error) Case {
 	return Case{family + "/trace=" + from.name + detail, oneCore(), from.needs | needs, func(t *trial) error {
@@ -130,8 +138,16 @@ func replayCases() (cases []Case) {
 		}
 	}
 	compared("Grid", Quick, "fcfs pbs mlfq tabu", grid, public("MetaCentrum"))
-	compared("Nodes", Time, "easy conservative tabu",
-		kth.first("KTH-25", batch.MaxJobs, 25), ricc.first("RICC-1024", 20_000, 1024), ricc.first("RICC-pool", 20_000, 0))
+	compared("Spread", Time, "easy conservative tabu",
+		kth.first("KTH-25", batch.MaxJobs, 25), kth.first("KTH-pool", batch.MaxJobs, 0), ricc.first("RICC-1024", 20_000, 1024), ricc.first("RICC-pool", 20_000, 0))
+	for _, from := range []trace{
+		generated("generated", 10_000, 256, 0.7).packed(batch.MaxJobs, 8), kth.packed(batch.MaxJobs, 4), public("SDSC").packed(batch.MaxJobs, 8),
+		public("CTC").packed(batch.MaxJobs, 8), public("CTC").packed(batch.MaxJobs, 13), ricc.packed(40_000, 8), public("Curie").packed(30_000, 16),
+	} {
+		slow := map[bool]Needs{true: Time}[from.needs != Quick]
+		compared("Packed", slow, "easy tabu", from)
+		cases = append(cases, from.on("PackedQuality", "", slow, func(t *trial, p *batch.Problem) error { return t.compare(p, "easy", t.planner()) }))
+	}
 	return cases
 }
 

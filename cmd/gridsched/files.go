@@ -55,7 +55,7 @@ func writeAll(ctx context.Context, outputs ...output) (printed bool, err error) 
 
 // isOutput tells the flags that name a file to write from those that name one to read.
 func isOutput(flag string) bool {
-	return slices.Contains([]string{"out", "report", "swf", "evalys"}, flag)
+	return slices.Contains([]string{"out", "nodes-out", "report", "swf", "evalys"}, flag)
 }
 
 // fileFlags lists the flags whose help calls their value a FILE.

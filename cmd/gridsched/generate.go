@@ -11,6 +11,7 @@ import (
 	"github.com/gridsched/gridsched/bench/disk"
 	"github.com/gridsched/gridsched/bench/report"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/schedule/format/jobfile"
 	"github.com/gridsched/gridsched/schedule/format/shopfile"
 	"github.com/gridsched/gridsched/schedule/format/swf"
 	"github.com/gridsched/gridsched/schedule/format/taskfile"
@@ -26,6 +27,7 @@ type generated struct {
 	Machines int    `json:"machines,omitempty"`
 	summary  string
 	write    func(io.Writer) error
+	beside   output // a second file, if it has a path
 }
 
 // generator completes a command that writes what build makes, once validate has passed its flags.
@@ -49,7 +51,7 @@ func (a *app) generator(command *cobra.Command, seed *uint64, validate func() er
 		if g.File = *out; g.File != disk.Stream {
 			ctx = catchInterrupt(ctx) // so that no draft is left behind
 		}
-		if printed, err := writeAll(ctx, output{g.File, g.write}); err != nil || printed {
+		if printed, err := writeAll(ctx, output{g.File, g.write}, g.beside); err != nil || printed {
 			return err
 		}
 		return a.print(&answer{json: asJSON(g), tables: alone(func() report.Table { return report.Table{Heading: g.File + ": " + g.summary} })})
@@ -68,6 +70,10 @@ func (a *app) generateCommand() *cobra.Command {
 	flags.IntVar(&options.Users, "users", options.Users, "number of users")
 	flags.Int32Var(&options.Procs, "procs", options.Procs, "processors of the machine")
 	flags.Float64Var(&options.Load, "load", options.Load, "the jobs' share of the machine's time")
+	var cores int32
+	between(flags, "node-cores", "pack the jobs on nodes of `N` cores, and write them as CSV", 1, workload.MaxNodeCores, func(n int64) { cores = int32(n) })
+	nodesPath := flags.String("nodes-out", "", "write those nodes to a CSV `FILE`")
+	command.MarkFlagsRequiredTogether("node-cores", "nodes-out")
 	command.AddCommand(a.matrixCommand(), a.jobShopCommand())
 	return a.generator(command, &options.Seed, func() error { return options.Validate() }, func() (generated, error) {
 		problem, err := workload.Generate(options)
@@ -76,11 +82,19 @@ func (a *app) generateCommand() *cobra.Command {
 		}
 		note := fmt.Sprintf("made by gridsched generate --jobs %d --users %d --procs %d --load %v --seed %d",
 			options.Jobs, options.Users, options.Procs, options.Load, options.Seed)
-		span := problem.Jobs.Submit[options.Jobs-1] - problem.Jobs.Submit[0]
-		return generated{
-			Jobs: options.Jobs, Procs: options.Procs, Span: &span, write: func(w io.Writer) error { return swf.Write(w, problem, note) },
-			summary: fmt.Sprintf("%d jobs on %d processors over %.1f days", options.Jobs, options.Procs, float64(span)/(24*3600)),
-		}, nil
+		g := generated{write: func(w io.Writer) error { return swf.Write(w, problem, note) }}
+		if cores > 0 {
+			problem, err = workload.Packed(problem, cores)
+			if err != nil {
+				return g, usageError{err}
+			}
+			g.write = func(w io.Writer) error { return jobfile.WriteJobs(w, problem) }
+			g.beside = output{*nodesPath, func(w io.Writer) error { return jobfile.WriteNodes(w, problem.Placement.Nodes) }}
+		}
+		g.Jobs, g.Procs = problem.Jobs.Len(), problem.Clusters[0].Procs
+		g.Span = new(problem.Jobs.Submit[g.Jobs-1] - problem.Jobs.Submit[0])
+		g.summary = fmt.Sprintf("%d jobs on %d processors over %.1f days", g.Jobs, g.Procs, float64(*g.Span)/(24*3600))
+		return g, nil
 	})
 }
 

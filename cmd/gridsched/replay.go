@@ -41,7 +41,7 @@ func defaultPolicies() []string { return []string{"fcfs", "easy", "conservative"
 func (r *replay) traits() traits {
 	return traits{reading: []string{"procs", "estimates", "place"}, Traits: sweep.Traits{
 		MethodFlag: "policy", DefaultMethods: defaultPolicies(), Defaults: map[string]string{"estimates": "trace", "place": "false"},
-		ProblemFlags: []string{"from", "until", "scale-load"}, Score: "mean_bounded_slowdown", Extension: ".csv",
+		ProblemFlags: []string{"from", "until", "scale-load", "overrun"}, Score: "mean_bounded_slowdown", Extension: ".csv",
 	}}
 }
 

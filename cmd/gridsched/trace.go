@@ -28,6 +28,7 @@ type traceFlags struct {
 	clustersPath, nodesPath, sinfoPath, outagesPath string
 	place                                           bool
 	from, until                                     int64 // seconds after the first submission
+	overrun                                         int64
 	load                                            float64
 }
 
@@ -43,6 +44,7 @@ func (t *traceFlags) register(command *cobra.Command) {
 	flags.StringVar(&t.sinfoPath, "sinfo", "", "put jobs on the nodes in this `FILE` from Slurm")
 	flags.StringVar(&t.outagesPath, "outages", "", "take nodes down as this `FILE` says; implies --place")
 	seconds(flags, "from", "leave out the jobs submitted within this `DURATION`, such as 30d, of the first", &t.from)
+	seconds(flags, "overrun", "let jobs that reach their limit run on for this `DURATION`, as Slurm does", &t.overrun)
 	flags.Func("until", "leave out the jobs submitted this `DURATION` or more after the first", func(text string) error { return parseSeconds(text, 1, &t.until) })
 	flags.Func("scale-load", "multiply the load by a `FACTOR`, by bringing the submissions closer together", func(text string) (err error) {
 		if t.load, err = parseAmount(text); err == nil && t.load == 0 {
@@ -104,8 +106,13 @@ func (t *traceFlags) readJobs(r io.Reader, columns []table.Option) (*batch.Probl
 // reshape takes the window and scales its load. It tells of every job that the trace rules left out or changed.
 func (t *traceFlags) reshape(a *app, p *problem) (trace *batch.Problem, err error) {
 	a.warn(p.notes)
-	first := p.trace.Jobs.Submit[0]
-	if trace, err = p.trace.Window(first+t.from, first+cmp.Or(t.until, 3*batch.MaxTime)); err != nil || t.load == 0 || t.load == 1 {
+	if t.overrun > batch.MaxOverrun {
+		return nil, usageError{errors.New("--overrun is more than a day")}
+	}
+	late := *p.trace
+	late.Overrun = int32(t.overrun)
+	first := late.Jobs.Submit[0]
+	if trace, err = late.Window(first+t.from, first+cmp.Or(t.until, 3*batch.MaxTime)); err != nil || t.load == 0 || t.load == 1 {
 		return trace, err
 	}
 	return trace.ScaleLoad(t.load)

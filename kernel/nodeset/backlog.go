@@ -102,7 +102,8 @@ func (q *Backlog) prune() {
 	const mostKinds = 1024
 	kept := q.active[:0]
 	for _, k := range q.active {
-		if k.listed = k.Len() > 0; k.listed {
+		k.listed, k.holes = k.Len() > 0, k.holes[:0]
+		if k.listed {
 			kept = append(kept, k)
 		} else if len(q.kinds) > mostKinds {
 			delete(q.kinds, k.least.kind)

@@ -44,7 +44,7 @@ func (s *site) flatten(n int) {
 func (s *site) compress() {
 	s.earn()
 	n := int64(s.deep.Len())
-	if s.credit >= n+n*n>>14 && n*int64(s.ledger.Effort()) <= mostWork { // the search for a gap lengthens with the plan
+	if !s.planner.listing && s.credit >= n+n*n>>14 && n*int64(s.ledger.Effort()) <= mostWork { // the search for a gap lengthens with the plan
 		s.compressAll()
 		return
 	}
@@ -141,7 +141,6 @@ func (s *site) pull(e *queue.Entry, from, by int64) {
 	s.hold(*e)
 	if moved && p.tied > 0 && j.ties != nil {
 		s.assign(j, e.Key)
-		s.tellElsewhere(j)
 	}
 }
 

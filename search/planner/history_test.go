@@ -23,6 +23,7 @@ type model struct {
 	random  *rand.Rand
 	shares  map[string][]int32 // of running jobs
 	plain   bool               // its jobs ask only for CPUs of pools
+	crowded bool               // its plan is too deep for trying every gap
 	excused bool               // something has happened that may break a promise
 	names   int
 }
@@ -30,7 +31,11 @@ type model struct {
 func (m *model) pick(n int) int { return m.random.IntN(n) }
 
 func (m *model) makeNodes() {
-	for i := range 2 + m.pick(5) {
+	n := 2 + m.pick(5)
+	if m.crowded {
+		n *= 3
+	}
+	for i := range n {
 		node := batch.Node{Name: fmt.Sprint("n", i), Resources: batch.Resources{"cpu": int64(2 << m.pick(3))}}
 		if node.Cluster = node.Name; !m.plain {
 			node.Resources["mem"], node.Resources["gpu"], node.Cluster = int64(4+m.pick(5)), int64(m.pick(3)), fmt.Sprint(i/5)
@@ -117,7 +122,7 @@ func (m *model) queued(id string) int {
 // does not look for: a gap that runs from one group of jobs on a node, through a time in which the node is idle, into another.
 func (m *model) gap(j Job, plan *batch.Plan, before int64) (Booking, bool) {
 	overrun := slices.ContainsFunc(m.Running, func(r batch.Running) bool { return r.End <= m.Now }) // its end is the planner's guess
-	for set := 1; set < 1<<len(m.Nodes) && j.Total == nil && !overrun; set++ {
+	for set := 1; set < 1<<len(m.Nodes) && j.Total == nil && !overrun && !m.crowded; set++ {
 		try, speed := Booking{ID: j.ID, Promise: batch.NoPromise}, 1.0
 		if promise := m.Queue[m.queued(j.ID)].Promise; promise != nil {
 			try.Promise = *promise
@@ -182,7 +187,8 @@ func (m *model) comeLate(plan *batch.Plan) {
 	if slices.ContainsFunc(m.Running, func(r batch.Running) bool { return r.End < m.Now+lateness }) {
 		lateness += extension
 	}
-	tight, was := slices.ContainsFunc(plan.Jobs, func(b Booking) bool { return b.Start+lateness > b.Promise }), map[string]int64{}
+	tight := m.crowded || slices.ContainsFunc(plan.Jobs, func(b Booking) bool { return b.Start+lateness > b.Promise }) // a deep plan may be reordered
+	was := map[string]int64{}
 	for _, b := range plan.Jobs {
 		was[b.ID] = b.Start
 	}
@@ -299,43 +305,53 @@ func seeds() uint64 {
 // Every operation, in random order. Half of the callers never do anything that could excuse a broken promise.
 func TestRandomOperationsKeepEveryRule(t *testing.T) {
 	for seed := range seeds() {
-		t.Log("seed", seed)
-		m := &model{T: t, random: rand.New(rand.NewPCG(seed, 4)), shares: map[string][]int32{}, plain: seed%3 == 0}
-		m.makeNodes()
-		options, unruly := DefaultOptions(), seed%2 == 1
-		options.Grace, options.HalfLife, options.Objective.Tail = int64(seed%4)*30, int64(seed%5)*20, 50
-		var err error
-		m.planner, err = New(m.Nodes, 0, options)
-		must(t, err)
-		for step := range 150 {
-			m.plain = m.plain && (step < 80 || seed%4 < 2) // some then need nodes counted
-			switch op := m.pick(14); {
-			case op < 6 && len(m.Queue) < 12:
-				m.submit()
-			case op == 6 && len(m.Queue) > 0:
-				i := m.pick(len(m.Queue))
-				must(t, m.planner.Cancel(m.Queue[i].ID))
-				m.Queue = slices.Delete(m.Queue, i, i+1)
-			case op == 7:
-				clone, budget := m.planner.Clone(), search.Budget{Iterations: int64(1 + m.pick(200))}
-				r := m.planner.Optimize(t.Context(), budget)
-				if twin := clone.Optimize(t.Context(), budget); r.Cost > r.InitialCost || twin.Cost != r.Cost || !reflect.DeepEqual(clone.Plan(), m.planner.Plan()) {
-					t.Fatalf("seed %d: the search gives %+v, and in a clone %+v", seed, r, twin)
-				}
-				m.planner = clone
-			case op == 8 && unruly:
-				m.disrupt()
-			default:
-				m.dispatch()
-				m.tick(unruly && m.pick(5) == 0)
-				m.dispatch()
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { randomHistory(t, seed) })
+	}
+}
+
+func randomHistory(t *testing.T, seed uint64) {
+	m := &model{T: t, random: rand.New(rand.NewPCG(seed, 4)), shares: map[string][]int32{}, plain: seed%3 == 0, crowded: seed%7 == 6}
+	m.makeNodes()
+	options, unruly := DefaultOptions(), seed%2 == 1
+	options.Grace, options.HalfLife, options.Objective.Tail = int64(seed%4)*30, int64(seed%5)*20, 50
+	var err error
+	m.planner, err = New(m.Nodes, 0, options)
+	must(t, err)
+	most := 12
+	for m.crowded && most < 150 {
+		m.submit()
+		most++
+	}
+	for step := range 150 {
+		m.plain = m.plain && (step < 80 || seed%4 < 2) // some then need nodes counted
+		switch op := m.pick(14); {
+		case op < 6 && len(m.Queue) < most:
+			m.submit()
+		case op == 6 && len(m.Queue) > 0:
+			i := m.pick(len(m.Queue))
+			must(t, m.planner.Cancel(m.Queue[i].ID))
+			m.Queue = slices.Delete(m.Queue, i, i+1)
+		case op == 7:
+			clone, budget := m.planner.Clone(), search.Budget{Iterations: int64(1 + m.pick(16*most))}
+			r := m.planner.Optimize(t.Context(), budget)
+			if twin := clone.Optimize(t.Context(), budget); r.Cost > r.InitialCost || twin.Cost != r.Cost || !reflect.DeepEqual(clone.Plan(), m.planner.Plan()) {
+				t.Fatalf("the search gives %+v, and in a clone %+v", r, twin)
 			}
-			plan := m.answer()
-			if err := m.check(plan); err != nil || !m.excused && len(plan.Broken)+len(plan.Unplaceable) > 0 {
-				t.Fatalf("seed %d step %d: %v\n%+v\n%+v", seed, step, err, m.Snapshot, plan)
-			}
-			m.checkIdleRoom(plan)
-			m.comeLate(plan)
+			m.planner = clone
+		case op == 8 && unruly:
+			m.disrupt()
+		default:
+			m.dispatch()
+			m.tick(unruly && m.pick(5) == 0)
+			m.dispatch()
 		}
+		plan := m.answer()
+		if err := m.check(plan); err != nil || !m.excused && len(plan.Broken)+len(plan.Unplaceable) > 0 {
+			t.Fatalf("step %d: %v\n%+v\n%+v", step, err, m.Snapshot, plan)
+		}
+		if !m.crowded {
+			m.checkIdleRoom(plan)
+		}
+		m.comeLate(plan)
 	}
 }

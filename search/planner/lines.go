@@ -63,12 +63,14 @@ func (t *lines) evaluate(worker, task int) {
 	}
 }
 
-// keep gives the sites the present order.
+// keep gives the sites the present order. The jobs keep their old times, by which other lines are bound, until the search ends.
 func (t *lines) keep() {
 	for i := range t.lines {
 		if l := &t.lines[i]; l.changed {
 			l.site.flat.set(&l.order)
-			l.site.adopt(l.packed)
+			if l.packed {
+				l.site.adoptParts()
+			}
 			l.changed = false
 		}
 	}

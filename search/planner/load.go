@@ -18,6 +18,9 @@ import (
 // DefaultHalfLife is the fair-share half-life of a snapshot that has usage or shares, unless the options give one.
 const DefaultHalfLife = 7 * 24 * 3600
 
+// uninterrupted is how many jobs are still given their gaps after a cancellation, which takes well under a second.
+const uninterrupted = 10_000
+
 // Result is a plan and the search that improved it.
 type Result struct {
 	batch.Plan
@@ -25,7 +28,7 @@ type Result struct {
 }
 
 // Solve plans a snapshot and improves the plan within the budget of the options.
-// If ctx is done before every job has a gap, it returns its error.
+// If ctx is done while more than 10,000 jobs have no gap yet, it returns its error.
 func Solve(ctx context.Context, s *batch.Snapshot, options Options) (Result, error) {
 	began := time.Now()
 	p, unplaceable, err := load(ctx, s, options)
@@ -194,8 +197,8 @@ func (p *Planner) loadQueue(ctx context.Context, order []*batch.Queued) ([]batch
 		s.putAll()
 	}
 	hints := map[likeness]int64{}
-	for _, slot := range newcomers {
-		if interrupted() {
+	for i, slot := range newcomers {
+		if len(newcomers)-i > uninterrupted && interrupted() {
 			return nil, fmt.Errorf("there is no plan yet: %w", context.Cause(ctx))
 		}
 		p.settle()

@@ -163,6 +163,7 @@ func (s *site) searchEnd() (end int32) {
 func (p *Planner) store() {
 	for _, s := range p.sites {
 		s.flat.sort(0)
+		s.adoptStarts()
 		s.loose, s.current, s.opened = p.tied > 0 && s.loose, false, true
 		for i := 0; len(p.sites) > 1 && i < s.flat.len(); i++ {
 			p.jobs[s.flat.slots[i]].cluster = s.index

@@ -46,6 +46,7 @@ type Planner struct {
 
 // scratch is kept only so that its memory is used again.
 type scratch struct {
+	listing  bool // the plan is being listed, so no job may be put back
 	run      search.Run
 	lines    lines
 	filler   filler

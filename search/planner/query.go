@@ -23,9 +23,12 @@ func (p *Planner) Broken() []Booking {
 
 func (p *Planner) bookings(wanted func(*job) bool) (list []Booking) {
 	p.extendOverruns(p.fleet.Now - 1)
-	for again := true; again; again = p.fillHoles() {
+	p.settle()
+	p.listing = true
+	for p.fillHoles() {
 		p.settle()
 	}
+	p.listing = false
 	slots, idle := p.booked(nil), idleRoom{}
 	if slices.ContainsFunc(slots, func(slot int32) bool { return wanted(&p.jobs[slot]) }) {
 		p.name(slots)

@@ -201,7 +201,10 @@ func (s *site) refill() {
 		fill(noJob)
 	}
 	f.starts, s.starts = s.starts, f.starts
-	s.adopt(p.filler.found)
+	if p.filler.found {
+		s.adoptParts()
+		s.adoptStarts()
+	}
 	if s.unpacked {
 		s.startOnOtherParts()
 	}
@@ -239,16 +242,24 @@ func (s *site) draftParts() {
 	}
 }
 
-// adopt gives the flat jobs that have no units, if there are any, their starts in the order and the parts of their drafts.
-func (s *site) adopt(some bool) {
-	for i := 0; some && i < s.flat.len(); i++ {
+// adoptParts gives the flat jobs that have no units the parts of their drafts.
+func (s *site) adoptParts() {
+	for i, slot := range s.flat.slots {
+		if j := &s.planner.jobs[slot]; s.flat.units[i] == 0 {
+			j.parts = append(j.parts[:0], j.draft...)
+		}
+	}
+}
+
+// adoptStarts gives them their starts in the order.
+func (s *site) adoptStarts() {
+	for i, slot := range s.flat.slots {
 		if s.flat.units[i] > 0 {
 			continue
 		}
-		j := &s.planner.jobs[s.flat.slots[i]]
+		j := &s.planner.jobs[slot]
 		end := j.end
 		s.assign(j, s.clock.Absolute(s.flat.starts[i]))
-		j.parts = append(j.parts[:0], j.draft...)
 		if j.ties != nil && j.end < end {
 			s.tellElsewhere(j)
 		}

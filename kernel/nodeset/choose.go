@@ -33,7 +33,7 @@ func (b *Board) choose(parts []Part, time int32) []Part {
 // chooseFrom takes what one source has of the shares that are lacking, and returns how many still are.
 func (b *Board) chooseFrom(parts []Part, source int32, span timeline.Span, lack int32, mayAdd bool) ([]Part, int32) {
 	s, claimed := &b.sources[source], false
-	for _, r := range b.rankOffers(source, span, lack) {
+	for _, r := range b.rankOffers(source, span) {
 		o := &b.offers[r.offer]
 		shares := min(o.shares, lack)
 		if o.added > 0 {
@@ -59,7 +59,7 @@ func (b *Board) chooseFrom(parts []Part, source int32, span timeline.Span, lack 
 }
 
 // rankOffers puts first the tracks that the job keeps busy for the least extra time, and then those that it fits best.
-func (b *Board) rankOffers(source int32, span timeline.Span, lack int32) []rank {
+func (b *Board) rankOffers(source int32, span timeline.Span) []rank {
 	a := b.sources[source].account
 	b.ranks = b.ranks[:0]
 	for i, o := range b.offers {

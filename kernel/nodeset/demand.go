@@ -205,6 +205,24 @@ func (d Demand) Procs() int32 {
 // Kind is equal for demands that suit the same nodes, and whose amounts are within a factor of two.
 func (d Demand) Kind() string { return d.kind }
 
+// Within reports whether a job fits wherever another does.
+func (d Demand) Within(other Demand) bool {
+	if d.Shares > other.Shares || d.spread != other.spread || d.exclusive != other.exclusive {
+		return false
+	}
+	for row, amount := range d.amounts {
+		if amount > other.amounts[row] {
+			return false
+		}
+	}
+	for class, f := range other.fits {
+		if f.shares > 0 && d.fits[class].shares == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // FitsOn reports whether a cluster could hold the job with all of its nodes in service.
 func (d Demand) FitsOn(cluster int) bool { return int64(d.Shares) <= d.holds[cluster] }
 

@@ -18,7 +18,7 @@ type finder struct {
 	sources  []source
 	offers   []offer // by source
 	rises    []rise
-	needs    []timeline.Need
+	scaled   []timeline.Need
 	ranks    []rank
 	window   timeline.Ledger
 	hurried  bool // the last search left tracks unasked
@@ -177,7 +177,7 @@ func (b *Board) ask(o *offer, from, by int32) {
 	o.start = asm.NoGap
 next:
 	for from < last {
-		from = track.Gap(b.Size.needs, b.duration, from)
+		from = track.Gap(b.needs, b.duration, from)
 		if from > by || from >= last {
 			return
 		}
@@ -220,7 +220,7 @@ func (b *Board) survey(time, by int32) int32 {
 		}
 		o.shares = int32(flag(o.start == time))
 		if o.shares > 0 && b.spread {
-			o.shares = b.sources[o.source].tracks[o.track].Times(b.Size.needs, span)
+			o.shares = b.sources[o.source].tracks[o.track].Times(b.needs, span)
 		}
 		kept, lack = append(kept, o), lack-int64(o.shares)
 	}

@@ -53,7 +53,7 @@ func NewFleet(m *Machine, now int64, simd asm.Mode) *Fleet {
 // Clone returns a fleet that shares nothing that changes.
 func (f *Fleet) Clone() *Fleet {
 	c := new(*f)
-	c.Sizer, c.Boards, c.down, c.reservations = f.Sizer.clone(), nil, slices.Clone(f.down), slices.Clone(f.reservations)
+	c.Sizer, c.Boards, c.down, c.reservations = f.clone(), nil, slices.Clone(f.down), slices.Clone(f.reservations)
 	c.occupancy, c.tenancies, c.vacant, c.ends = f.occupancy.clone(), slices.Clone(f.tenancies), slices.Clone(f.vacant), f.ends.Clone()
 	c.named, c.tracks = slices.Clone(f.named), slices.Clone(f.tracks)
 	for i := range c.tenancies {

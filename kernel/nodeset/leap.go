@@ -44,11 +44,11 @@ func (b *Board) times(s *Size, shares int32) []timeline.Need {
 	if shares == 1 {
 		return s.needs
 	}
-	b.finder.needs = append(b.finder.needs[:0], s.needs...)
-	for i := range b.finder.needs {
-		b.finder.needs[i].Amount *= shares
+	b.scaled = append(b.scaled[:0], s.needs...)
+	for i := range b.scaled {
+		b.scaled[i].Amount *= shares
 	}
-	return b.finder.needs
+	return b.scaled
 }
 
 // banksRise returns a time before which the idle nodes add fewer than so many shares.

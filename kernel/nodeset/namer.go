@@ -46,7 +46,7 @@ func (n *Namer) add(size *Size, nodes []batch.Part, end int64) {
 // They suit the job, and are idle if it starts now; otherwise it may well get others of their banks.
 func (f *Fleet) Suggest(nodes []batch.Part, cluster int, d Demand, parts []Part, start int64) []batch.Part {
 	o, first := &f.occupancy, len(nodes)
-	if _, _, overdue := f.Overdue(f.Now); start == f.Now && !overdue {
+	if _, _, overdue := f.Overdue(f.Now); start == f.Now && !overdue && !f.pooled {
 		nodes = o.bind(nodes, cluster, d, parts)
 		o.unbind(d.Size, nodes[first:])
 		return nodes

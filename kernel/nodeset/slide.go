@@ -12,17 +12,14 @@ func (b *Board) Earliest(d Demand, parts []Part, duration, from int32) int32 {
 	if part := parts[0]; len(parts) == 1 && part.track == counted {
 		return b.accounts[part.bank].idle.Gap(part.units, duration, from)
 	}
-	for {
-		from = b.notBefore(d, parts, duration, from)
-		if from > b.until-duration {
-			return asm.NoGap
-		}
+	for from <= b.until-duration {
 		clash := b.clash(d, parts, timeline.Span{From: from, Until: from + duration})
 		if clash.Empty() {
 			return from
 		}
-		from = clash.Until
+		from = b.notBefore(d, parts, duration, clash.Until)
 	}
+	return asm.NoGap
 }
 
 // notBefore leaps over the times at which a track lacks room, or the first bank lacks the nodes for the parts that are on their own.

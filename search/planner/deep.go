@@ -110,7 +110,7 @@ func (s *site) within(a, b *queue.Entry) bool {
 		return false
 	}
 	x, y := &s.planner.jobs[a.Job], &s.planner.jobs[b.Job]
-	return a.Procs > 0 && s.planner.tied == 0 || x.Demand == y.Demand && x.ties == nil
+	return a.Procs > 0 && s.planner.tied == 0 || x.ties == nil && x.Within(y.Demand)
 }
 
 // pull gives a job that is booked its earliest gap from from to by, if it has one that is no later than its start.
@@ -130,9 +130,9 @@ func (s *site) pull(e *queue.Entry, from, by int64) {
 		start = s.ledger.Ledger().Gap(e.Procs, e.Duration, first)
 	} else {
 		start = s.find(j, first, last, false)
-	}
-	if start <= last && e.Procs == 0 {
-		j.parts, p.parts = p.parts, j.parts
+		if start <= last {
+			j.parts, p.parts = p.parts, j.parts
+		}
 	}
 	moved := start <= last && s.clock.Absolute(start) < e.Key
 	if moved {

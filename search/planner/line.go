@@ -19,7 +19,7 @@ type line struct {
 	latest        []int32 // the promise, or the planned start if lateness has broken it
 	ages, weights []float32
 
-	rest        []int64          // rest[i] is the cost of the jobs from i on
+	before      []int64          // before[i] is the cost of the first i jobs
 	checkpoints []*nodeset.Board // checkpoints[k] holds the fixed bookings and the first k × stride jobs
 	until       int32
 	stride      int
@@ -32,6 +32,7 @@ func (l *line) load(s *site, curve *curve) {
 	p := s.planner
 	l.site, l.simd, l.until, l.packed = s, p.options.Search.SIMD, s.searchEnd(), false
 	l.set(&s.flat)
+	l.before = append(l.before[:0], 0)
 	l.latest, l.ages, l.weights = l.latest[:0], l.ages[:0], l.weights[:0]
 	for i, slot := range l.slots {
 		j := &p.jobs[slot]
@@ -73,10 +74,9 @@ func (l *line) decode(first int, moved int32, curve *curve) {
 		f.replay(b, &l.order, from, l.starts[from:kept])
 		f.fill(b, &l.order, kept, l.latest, l.starts[kept:to])
 	}
-	l.rest = slices.Grow(l.rest[:0], n+1)[:n+1]
-	l.rest[n] = 0
-	for i := n - 1; i >= 0; i-- {
-		l.rest[i] = l.rest[i+1] + l.cost(i, l.starts[i:i+1], curve)
+	l.before = l.before[:first+1]
+	for i := first; i < n; i++ {
+		l.before = append(l.before, l.before[i]+l.cost(i, l.starts[i:i+1], curve))
 	}
 }
 

@@ -79,7 +79,7 @@ func (t *lines) keep() {
 // cost is that of the present order, in the curve's scale.
 func (t *lines) cost() (total float64) {
 	for i := range t.lines {
-		total += float64(t.lines[i].rest[0])
+		total += float64(t.lines[i].before[t.lines[i].len()])
 	}
 	return total
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -174,7 +173,7 @@ func (p *Planner) loadQueue(ctx context.Context, order []*batch.Queued) ([]batch
 	p.liftNamed()
 	p.jobs = slices.Grow(p.jobs, len(order))
 	unplaceable, left := []batch.Unplaceable{}, map[string]bool{}
-	var newcomers []int32
+	var fresh []int32
 	for _, q := range order {
 		slot, err := p.loadJob(q, left)
 		fault, _ := errors.AsType[*Error](err)
@@ -186,7 +185,7 @@ func (p *Planner) loadQueue(ctx context.Context, order []*batch.Queued) ([]batch
 		case q.Promise != nil || q.Start != nil:
 			p.order = append(p.order, slot)
 		default:
-			newcomers = append(newcomers, slot)
+			fresh = append(fresh, slot)
 		}
 	}
 	interrupted := func() bool { return ctx.Err() != nil }
@@ -196,44 +195,20 @@ func (p *Planner) loadQueue(ctx context.Context, order []*batch.Queued) ([]batch
 		s.moveAllUp(interrupted)
 		s.putAll()
 	}
-	hints := map[likeness]int64{}
-	for i, slot := range newcomers {
-		if len(newcomers)-i > uninterrupted && interrupted() {
+	booker := newcomers{waits: map[likeness]int64{}}
+	for i, slot := range fresh {
+		if len(fresh)-i > uninterrupted && interrupted() {
 			return nil, fmt.Errorf("there is no plan yet: %w", context.Cause(ctx))
 		}
 		p.settle()
 		if p.jobs[slot].state == blocked {
-			p.bookNewcomer(slot, hints)
+			booker.book(p, slot)
 		}
 	}
 	for _, s := range p.sites {
 		s.credit, s.opened = 0, true
 	}
 	return unplaceable, nil
-}
-
-// likeness is shared by jobs whose gaps lie near each other.
-type likeness struct {
-	kind             string
-	shares, estimate int // in bits
-}
-
-// bookNewcomer gives a job its gap. Where there are too many nodes to ask them all anyway, it looks only from a little before
-// the gap of the last like job, which hints holds.
-func (p *Planner) bookNewcomer(slot int32, hints map[likeness]int64) {
-	const back = 16 // the search begins this part of the like job's wait before its start
-	j, now := &p.jobs[slot], p.fleet.Now
-	like := likeness{j.Kind(), bits.Len32(uint32(j.Shares)), bits.Len32(uint32(j.estimate))}
-	from := now + hints[like] - hints[like]/back
-	if !p.locate(j, from, false) {
-		j.state = blocked
-		return
-	}
-	s := p.sites[j.cluster]
-	if j.ties == nil && (from > now || s.board().Hurried()) {
-		hints[like] = j.start - now
-	}
-	s.book(slot, j.ties == nil && from == now)
 }
 
 // loadJob admits a job with no booking.

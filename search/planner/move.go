@@ -72,6 +72,9 @@ func (t *trial) resume(l *line, first int) {
 // place books the jobs at [from, to), a few at a time so that a poor move is given up early.
 func (t *trial) place(l *line, from, to int) bool {
 	chunk := max(8, l.len()/32) // a vector of jobs, or enough to hide the calls
+	if l.packed {
+		chunk = 3 // each may take far longer than a call
+	}
 	for ; from < to; from += chunk {
 		starts := t.starts[:min(chunk, to-from)]
 		if !t.filler.fill(&t.board, &l.order, from, l.latest, starts) || !t.count(l, from, starts) {
@@ -91,7 +94,7 @@ func (t *trial) host(l *line, at int, s *site) bool {
 
 // count adds the change in cost of new starts for the jobs from first on, and reports whether the move is still of interest.
 func (t *trial) count(l *line, first int, starts []int32) bool {
-	t.delta += l.cost(first, starts, &t.curve) - (l.rest[first] - l.rest[first+len(starts)])
+	t.delta += l.cost(first, starts, &t.curve) - (l.before[first+len(starts)] - l.before[first])
 	return t.delta < t.bound
 }
 

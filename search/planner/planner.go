@@ -160,7 +160,7 @@ func (p *Planner) locate(j *job, from int64, thorough bool) (found bool) {
 		return false
 	}
 	for _, s := range p.sites {
-		if !j.FitsOn(s.index) || !s.ledger.Holds(j.Demand) {
+		if !j.FitsOn(s.index) {
 			continue
 		}
 		by := min(best, p.fleet.Relative(p.fleet.Now+nodeset.Horizon-s.Duration(j.estimate)))
@@ -169,7 +169,7 @@ func (p *Planner) locate(j *job, from int64, thorough bool) (found bool) {
 			best, j.parts, p.parts = start, p.parts, j.parts
 			s.assign(j, p.fleet.Absolute(start))
 		}
-		fits = true
+		fits = fits || start != asm.NoGap || s.ledger.Holds(j.Demand)
 	}
 	if fits {
 		j.state = waiting

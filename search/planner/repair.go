@@ -88,7 +88,8 @@ func (p *Planner) name(slots []int32) {
 
 // repair books every waiting job afresh if the bookings are invalid, or if room has opened that may mend a promise.
 func (p *Planner) repair() {
-	if !p.upset && !p.lifted && !(p.broken && p.waiting() <= shortPlan && !p.settled()) {
+	mendable := p.broken && p.waiting() <= shortPlan && !p.settled()
+	if !p.upset && !p.lifted && !mendable {
 		return
 	}
 	named := p.lifted
@@ -207,6 +208,14 @@ func (p *Planner) bookAll(way int) (h harm) {
 	return h
 }
 
+// searchFrom is where a lifted job looks for a new spot. A long plan has little room before the one that it lost.
+func (p *Planner) searchFrom(j *job) int64 {
+	if len(p.order) > shortPlan && j.end > j.start {
+		return j.start
+	}
+	return p.fleet.Now
+}
+
 // rebook books a lifted job after those that it waits for. If it may stay, it keeps its parts, and its start where it can.
 // Since jobs that stay are taken in order of start, none slides by more than the lateness that pushes it.
 func (p *Planner) rebook(slot int32, tried []bool, stay bool) {
@@ -228,7 +237,7 @@ func (p *Planner) rebook(slot int32, tried []bool, stay bool) {
 		if j.promise == batch.NoPromise {
 			j.promise = p.promiseFor(j)
 		}
-	} else if !p.locate(j, p.fleet.Now, false) {
+	} else if !p.locate(j, p.searchFrom(j), false) {
 		j.state, j.parts = blocked, j.parts[:0]
 		return
 	}

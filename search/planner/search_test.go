@@ -189,7 +189,7 @@ func TestTabuFindsTheBestOrderOfAFewJobs(t *testing.T) {
 		permute = func(first int) {
 			if first == l.len() {
 				l.decode(0, noJob, &tabu.curve)
-				best = min(best, l.rest[0])
+				best = min(best, l.before[l.len()])
 			}
 			for range l.len() - first {
 				permute(first + 1)

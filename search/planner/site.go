@@ -108,6 +108,13 @@ func (s *site) loosen() { s.loose, s.opened, s.current = true, true, false }
 // find returns the earliest start of a job on a settled site, or asm.NoGap, and leaves its parts in the planner's.
 func (s *site) find(j *job, from, by int32, thorough bool) (start int32) {
 	b, p, now := s.board(), s.planner, s.now()
+	if units := b.Units(j.Demand); units > 0 {
+		start, p.parts = b.Ledger().Gap(units, s.duration(j), from), nodeset.CountedParts(p.parts[:0], j.Demand, units)
+		if start > by {
+			return asm.NoGap
+		}
+		return start
+	}
 	start, p.parts = b.Find(p.parts[:0], j.Demand, s.duration(j), from, by)
 	if thorough && b.Hurried() && from == now && start != now {
 		if at, parts := b.Find(nil, j.Demand, s.duration(j), now, now); at != asm.NoGap {

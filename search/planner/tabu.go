@@ -17,7 +17,11 @@ const (
 // the cost. Once a whole neighbourhood has none that does, the best that is not tabu is made although it is worse.
 // Rounds are sized by the plan and the budget, never by the workers, and a short search makes each good move at once.
 func (t *lines) improve(run *search.Run, budget int64, cost float64) {
-	roundSize, patience := max(1, min(int64(t.jobs/2), budget/128)), t.patience(run.Left())
+	roundSize, patience := int64(t.jobs/2), t.patience(run.Left())
+	if t.effort > 1 {
+		roundSize *= 6 // on nodes the search reaches fewer jobs, and workers would wait while each move is made
+	}
+	roundSize = max(1, min(roundSize, budget/128))
 	neighbourhood := max(roundSize, int64(t.jobs*3/2))
 	var change, best, tried int64 // the first two since the start
 	chosen, least := move{}, int64(inadmissible)

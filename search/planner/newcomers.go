@@ -1,0 +1,55 @@
+package planner
+
+import (
+	"math/bits"
+
+	"github.com/gridsched/gridsched/kernel/nodeset"
+)
+
+// newcomers books a snapshot's jobs one after another. No room opens meanwhile, so earlier searches shorten later ones.
+type newcomers struct {
+	recent [128]arrival
+	count  int
+	waits  map[likeness]int64 // of the last such job, where there are too many nodes to ask them all
+}
+
+// arrival is a job without ties and its gap. No job that it is within can start sooner.
+type arrival struct {
+	nodeset.Demand
+	estimate int32
+	start    int64
+}
+
+// likeness is shared by jobs whose gaps lie near each other.
+type likeness struct {
+	kind             string
+	shares, estimate int // in bits
+}
+
+// book gives a job its gap. Where the search is not exact anyway, it looks only from a little before the gap of the last like job.
+func (n *newcomers) book(p *Planner, slot int32) {
+	const back = 16 // the search begins this part of the like job's wait before its start
+	j, now := &p.jobs[slot], p.fleet.Now
+	like := likeness{j.Kind(), bits.Len32(uint32(j.Shares)), bits.Len32(uint32(j.estimate))}
+	wait, guessed := n.waits[like]
+	from := now + wait - wait/back
+	for i := 0; !guessed && i < min(n.count, len(n.recent)); i++ {
+		if a := &n.recent[i]; a.start > from && a.estimate <= j.estimate && a.Within(j.Demand) {
+			from = a.start
+		}
+	}
+	if !p.locate(j, from, false) {
+		j.state = blocked
+		return
+	}
+	s := p.sites[j.cluster]
+	switch {
+	case j.ties != nil:
+	case guessed || s.board().Hurried():
+		n.waits[like], guessed = j.start-now, true
+	default:
+		n.recent[n.count%len(n.recent)] = arrival{j.Demand, j.estimate, j.start}
+		n.count++
+	}
+	s.book(slot, j.ties == nil && !guessed)
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -96,6 +97,9 @@ func (p *plan) read(ctx context.Context, args []string) (*problem, error) {
 func (p *plan) solve(ctx context.Context, read *problem) (*answer, error) {
 	const afterwards = 15 * time.Microsecond // for each job: a generous guess at listing, checking and writing it
 	state, began := read.snapshot, time.Now()
+	if len(state.Queue) > 50_000 {
+		defer debug.SetGCPercent(debug.SetGCPercent(40)) // the snapshot and the plan are both large, and both live
+	}
 	var result planner.Result
 	p.planner.search.history = new(search.History)
 	if err := phase(ctx, "plan", func() (err error) {

@@ -33,6 +33,16 @@ func (b *Board) choose(parts []Part, time int32) []Part {
 // chooseFrom takes what one source has of the shares that are lacking, and returns how many still are.
 func (b *Board) chooseFrom(parts []Part, source int32, span timeline.Span, lack int32, mayAdd bool) ([]Part, int32) {
 	s, claimed := &b.sources[source], false
+	// A job that spreads fills idle nodes first, which keeps its parts few and leaves the scraps to small jobs.
+	if nodes := min(s.fresh, lack/s.room); b.spread && s.whole && nodes > 0 && len(b.offers) > 0 {
+		parts, lack = append(parts, Part{s.place, counted, nodes * s.room, nodes}), lack-nodes*s.room
+		if lack == 0 {
+			return parts, 0
+		}
+		b.window.Copy(&s.idle, span)
+		b.window.Add(span.From, span.Until, -nodes)
+		claimed = true
+	}
 	for _, r := range b.rankOffers(source, span) {
 		o := &b.offers[r.offer]
 		shares := min(o.shares, lack)

@@ -121,7 +121,10 @@ func (l *layout) room(b *bank, s *Size) (shares int32, whole bool) {
 	if l.fluid {
 		return min(fit.shares, 1), true
 	}
-	return fit.shares, fit.usedUp&l.common != 0 || fit.usedUp == math.MaxUint64
+	// In a large bank, tracks for the scraps that a spread job leaves cost more time than they give room.
+	const largeBank = 512
+	scraps := s.spread && fit.shares > 1 && len(b.nodes) > largeBank
+	return fit.shares, scraps || fit.usedUp&l.common != 0 || fit.usedUp == math.MaxUint64
 }
 
 func ceilDiv(a, b int32) int32 {

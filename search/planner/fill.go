@@ -18,6 +18,7 @@ type filler struct {
 	ends    []int32 // by slot, of the tied jobs in the order; asm.NoGap until one is placed
 }
 
+// The values of a filler's loose that are no slot.
 const everyJob, noJob = -1, -2
 
 // begin prepares to place the jobs of an order from first on.

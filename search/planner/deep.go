@@ -11,7 +11,7 @@ import (
 // The work that one event may cause in a deep plan, in jobs. Larger values bought little on the RICC and CTC logs.
 const (
 	eventCredit  = 12      // towards a pass over the whole plan
-	modestCredit = 36      // the same in a plan of modest length
+	modestCredit = 96      // the same in a plan of modest length
 	frontMisses  = 4       // from the front, past the last that could start now
 	mostWork     = 1 << 20 // jobs × effort, beyond which only Optimize goes over the whole plan
 )
@@ -39,7 +39,7 @@ func (s *site) flatten(n int) {
 	}
 }
 
-// compress moves deep jobs up. It takes the most urgent and the earliest each time, and the whole plan when enough
+// compress moves deep jobs up. It takes the earliest each time, in a long plan after the most urgent, and the whole plan when enough
 // credit has built up, so the work for an event stays the same however many jobs wait.
 func (s *site) compress() {
 	s.earn()
@@ -48,7 +48,9 @@ func (s *site) compress() {
 		s.compressAll()
 		return
 	}
-	s.compressUrgent()
+	if !s.modest() {
+		s.compressUrgent()
+	}
 	s.moving = s.moving[:0]
 	for misses := 0; misses < frontMisses && s.deep.Len() > 0; misses++ {
 		s.moving = append(s.moving, s.dequeue(queue.Position{}))
@@ -61,8 +63,11 @@ func (s *site) compress() {
 	}
 }
 
+// modest reports whether a plan would be flat if its jobs shared no nodes.
+func (s *site) modest() bool { return s.work() <= flatWork }
+
 func (s *site) earn() {
-	if s.work() <= flatWork {
+	if s.modest() {
 		s.credit += modestCredit
 	} else {
 		s.credit += eventCredit
@@ -71,7 +76,7 @@ func (s *site) earn() {
 
 func (s *site) compressAll() {
 	pull := (*site).pullByUrgency
-	if s.work() <= flatWork {
+	if s.modest() {
 		pull = (*site).pullLikeBackfill
 	}
 	s.takeAll()

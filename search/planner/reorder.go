@@ -60,19 +60,24 @@ func (s *site) pullByUrgency(stop func() bool) (done bool) {
 	return true
 }
 
-// pullLikeBackfill gives the oldest job its earliest gap, starts by urgency whatever then fits, and pulls the rest by age.
-// In a plan of modest length that leaves less room idle than pullByUrgency, which puts all wide jobs last.
+// pullLikeBackfill gives the oldest job its earliest gap. It starts whatever then fits, wide jobs by width and the others by urgency,
+// and pulls the rest by age. In a modest plan that leaves less room idle than pullByUrgency, which puts all wide jobs last.
 func (s *site) pullLikeBackfill(func() bool) (done bool) {
+	const wide = 0.1 // of the machine; room for more is too rare to give to narrow jobs
 	p, now := s.planner, s.clock.Now
-	s.byAge = append(s.byAge[:0], s.urgent...)
-	slices.SortStableFunc(s.byAge, func(a, b ranked) int { return cmp.Compare(p.jobs[a.slot].submit, p.jobs[b.slot].submit) })
-	s.pull(&s.moving[s.byAge[0].index], now, math.MaxInt64)
-	for _, r := range s.urgent {
+	byAge := func(a, b ranked) int { return cmp.Compare(p.jobs[a.slot].submit, p.jobs[b.slot].submit) }
+	s.turns = append(s.turns[:0], s.urgent...)
+	s.pull(&s.moving[slices.MinFunc(s.turns, byAge).index], now, math.MaxInt64)
+	slices.SortStableFunc(s.turns, func(a, b ranked) int {
+		return cmp.Compare(max(p.jobs[b.slot].share, wide), max(p.jobs[a.slot].share, wide))
+	})
+	for _, r := range s.turns {
 		if j := &p.jobs[r.slot]; p.fleet.IdleShares(s.index, j.Size, j.Shares, 0) >= j.Shares {
 			s.pull(&s.moving[r.index], now, now)
 		}
 	}
-	for _, r := range s.byAge[1:] {
+	slices.SortStableFunc(s.turns, byAge)
+	for _, r := range s.turns {
 		s.pull(&s.moving[r.index], now, math.MaxInt64)
 	}
 	return true

@@ -38,7 +38,7 @@ type site struct {
 	credit     int64         // jobs that a pass over the whole plan may take
 	urgent     []ranked      // valid from nextUrgent on
 	nextUrgent int
-	byAge      []ranked // scratch
+	turns      []ranked // scratch
 	oldest     int64    // the earliest submission at the last reorder
 
 	current  bool // filled is up to date

@@ -103,7 +103,10 @@ func (t *trial) disrupt() error {
 				func() error { return trouble(p) },
 				func() error { p.Optimize(t.ctx, search.Budget{Time: 10 * time.Millisecond}); return nil },
 				func() error { p.Dispatch(); return nil },
-				func() error { _, err := p.Submit(planner.Job{ID: "new", Estimate: 600, Request: s.Queue[0].Request}); return err },
+				func() error {
+					_, err := p.Submit(planner.Job{ID: "new", Estimate: 600, Request: s.Queue[0].Request})
+					return err
+				},
 			} {
 				began := time.Now()
 				err = cmp.Or(err, call())

@@ -79,6 +79,7 @@ func (f *Fleet) mayFlow() bool {
 // Advance moves the clock on.
 func (f *Fleet) Advance(now int64) {
 	f.Now, f.Stale = now, f.Stale || f.Outdates(now)
+	f.fluid = f.fluid || f.mayFlow()
 	if f.Stale {
 		return
 	}
@@ -130,7 +131,6 @@ func (f *Fleet) Reserved() bool { return len(f.reservations) > 0 }
 // Rebuild lays the banks out afresh, and leaves only the running jobs on the boards.
 func (f *Fleet) Rebuild() {
 	f.origin, f.expiry, f.Stale = f.Now, f.Now+rebaseAfter, false
-	f.fluid = f.fluid || f.mayFlow()
 	f.reservations = slices.DeleteFunc(f.reservations, func(r reservation) bool { return r.end <= f.Now })
 	for _, r := range f.reservations {
 		f.expiry = min(f.expiry, r.end)

@@ -149,6 +149,27 @@ func TestSteadyLatenessDoesNotStarveAWideJob(t *testing.T) {
 	}
 }
 
+// After many jobs that spread, the plan goes back to counting CPUs. A job that needs one node may come at that very instant.
+func TestAJobThatNeedsANodeGetsOneWheneverItComes(t *testing.T) {
+	for calm := range int64(80) {
+		p, err := New(alike(2, "n", batch.Resources{"cpu": 4}), 0, Options{})
+		must(t, err)
+		for now := range calm + 1 {
+			job := Job{ID: "j", Estimate: 1, Request: batch.Request{Total: batch.Resources{"cpu": 1}}}
+			if now == 0 {
+				job = job4("j", 1)
+			}
+			submitAll(t, p, job)
+			p.Dispatch()
+			must(t, errors.Join(p.Advance(now+1), p.Finish("j")))
+		}
+		submitAll(t, p, Job{ID: "a", Estimate: 9, Procs: 3}, Job{ID: "b", Estimate: 9, Procs: 3}, Job{ID: "c", Estimate: 9, Procs: 2})
+		if started := p.Dispatch(); len(started) != 2 || started[0].Nodes[0] == started[1].Nodes[0] {
+			t.Fatalf("after %d jobs, %+v start", calm, started)
+		}
+	}
+}
+
 func TestIdleUsersAreForgotten(t *testing.T) {
 	p, err := New(twoNodes(), 0, Options{HalfLife: 1 << 30})
 	must(t, errors.Join(err, p.SetUser("entitled", 2, 0), p.SetUser("heavy", 1, 1e9)))

@@ -54,6 +54,16 @@ func TestAnOverrunPutsARememberedJobBackByLittle(t *testing.T) {
 	}
 }
 
+// The new dependency breaks the old job's promise, so every way of repair is tried.
+func TestARememberedJobMayWaitForNewOnes(t *testing.T) {
+	old, second := job4("old", 100), job4("second", 100)
+	old.After, second.After = []string{"second"}, []string{"first"}
+	s := &batch.Snapshot{Nodes: twoNodes(), Queue: []batch.Queued{recalled(old, 0, 0, "n1"), {Submission: second}, {Submission: job4("first", 100)}}}
+	if plan := solved(t, s); len(plan) != 3 || plan["old"].Start != 200 {
+		t.Errorf("the plan is %+v", plan)
+	}
+}
+
 func TestAnyPriorityGoesFirst(t *testing.T) {
 	for _, priority := range []float64{10, 1e6, maxPriority} {
 		s := &batch.Snapshot{Nodes: twoNodes()[1:], Running: []batch.Running{{ID: "r", Nodes: []string{"n2"}, Exclusive: true, End: 18_000}}}

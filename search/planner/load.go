@@ -188,6 +188,7 @@ func (p *Planner) loadQueue(ctx context.Context, order []*batch.Queued) ([]batch
 			fresh = append(fresh, slot)
 		}
 	}
+	p.recallAwaited(fresh)
 	interrupted := func() bool { return ctx.Err() != nil }
 	p.replan(true)
 	for _, s := range p.sites {
@@ -209,6 +210,20 @@ func (p *Planner) loadQueue(ctx context.Context, order []*batch.Queued) ([]batch
 		s.credit, s.opened = 0, true
 	}
 	return unplaceable, nil
+}
+
+// recallAwaited adds to the jobs of an earlier plan the fresh ones that those wait for. The fresh come after what they wait for.
+func (p *Planner) recallAwaited(fresh []int32) {
+	recalled := make([]bool, len(p.jobs))
+	for _, slot := range p.order {
+		recalled[slot] = true
+	}
+	for _, slot := range slices.Backward(fresh) {
+		j := &p.jobs[slot]
+		if j.ties != nil && slices.ContainsFunc(j.before, func(later int32) bool { return recalled[later] }) {
+			p.order, recalled[slot] = append(p.order, slot), true
+		}
+	}
 }
 
 // loadJob admits a job with no booking.

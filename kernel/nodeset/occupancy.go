@@ -1,6 +1,7 @@
 package nodeset
 
 import (
+	"cmp"
 	"math/bits"
 	"slices"
 
@@ -73,6 +74,7 @@ func (o *occupancy) roomOn(node int32, s *Size) int32 {
 
 // bind gives a job's parts nodes, which it appends. The job's cluster must have the parts free.
 func (o *occupancy) bind(nodes []batch.Part, cluster int, d Demand, parts []Part) []batch.Part {
+	first := len(nodes)
 	for _, part := range parts {
 		b := o.banks[cluster][part.bank]
 		s, at := &o.stocks[b.number], int32(0)
@@ -90,6 +92,11 @@ func (o *occupancy) bind(nodes []batch.Part, cluster int, d Demand, parts []Part
 			o.use(d.Size, on, 1)
 			nodes, left = append(nodes, on), left-on.Shares
 		}
+	}
+	if d.spread && len(parts) > 1 {
+		slices.SortFunc(nodes[first:], func(a, b batch.Part) int {
+			return cmp.Or(o.classOf[a.Node].index-o.classOf[b.Node].index, int(a.Node-b.Node))
+		})
 	}
 	return nodes
 }

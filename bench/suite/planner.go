@@ -31,11 +31,7 @@ func plannerCases() (cases []Case) {
 		{"pool", func() *batch.Snapshot { return workload.OnePool(100_000, 1) }}, {"nodes", func() *batch.Snapshot { return workload.MixedNodes(1000, 10_000, 1) }},
 	} {
 		cases = append(cases, Case{"Plan/on=" + q.name, oneCore(), Quick, func(t *trial) error {
-			s := q.make()
-			return t.timeEach(len(s.Queue), "job", func() error {
-				_, _, err := planner.Load(s, t.planner())
-				return err
-			})
+			return t.load(q.make())
 		}}, Case{"Plan/on=" + q.name + "-reference", oneCore(), Time, func(t *trial) error {
 			s := q.make()
 			return t.timeEach(len(s.Queue), "job", func() error { reference.Starts(s); return nil })
@@ -47,13 +43,15 @@ func plannerCases() (cases []Case) {
 	return append(cases,
 		Case{"Burst", []cpu.Tuning{{Workers: 1}, {}}, Time, (*trial).burst},
 		Case{"Disruption", oneCore(), Time, (*trial).disrupt},
-		Case{"Plan/on=large", oneCore(), Time, func(t *trial) error {
-			s := workload.MixedNodes(5000, 100_000, 1)
-			return t.timeEach(len(s.Queue), "job", func() error {
-				_, _, err := planner.Load(s, t.planner())
-				return err
-			})
-		}})
+		Case{"Plan/on=large", oneCore(), Time, func(t *trial) error { return t.load(workload.MixedNodes(5000, 100_000, 1)) }})
+}
+
+// load times the first plan of a snapshot.
+func (t *trial) load(s *batch.Snapshot) error {
+	return t.timeEach(len(s.Queue), "job", func() error {
+		_, _, err := planner.Load(s, t.planner())
+		return err
+	})
 }
 
 // burst searches for 3 s on 10,000 jobs that come at once to 1,000 nodes, with promises that allow any order.

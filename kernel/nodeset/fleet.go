@@ -166,6 +166,11 @@ func (f *Fleet) IdleUnits(cluster int) int32 {
 	return 0
 }
 
+// FitsIdle reports whether the running jobs leave room for a demand in a cluster.
+func (f *Fleet) FitsIdle(cluster int, d Demand) bool {
+	return f.IdleShares(cluster, d.Size, d.Shares, 0) >= d.Shares
+}
+
 // IdleShares returns how many shares the running jobs leave room for in a cluster, counting no further than enough.
 // With a duration above 0 it leaves out the nodes that are reserved within that time.
 func (f *Fleet) IdleShares(cluster int, size *Size, enough int32, duration int64) int32 {

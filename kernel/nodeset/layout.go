@@ -96,7 +96,7 @@ func (f *Fleet) closedTimes() [][]timeline.Span {
 		span := f.Span(r.start, r.end)
 		for _, node := range r.nodes {
 			if last := len(closed[node]) - 1; last >= 0 && closed[node][last].Until >= span.From {
-				closed[node][last] = closed[node][last].Hull(span)
+				closed[node][last].Until = max(closed[node][last].Until, span.Until)
 			} else {
 				closed[node] = append(closed[node], span)
 			}

@@ -20,17 +20,6 @@ type Span struct{ From, Until int32 }
 // Empty reports whether the span holds no time.
 func (s Span) Empty() bool { return s.From >= s.Until }
 
-// Hull is the least span that holds both.
-func (s Span) Hull(other Span) Span {
-	switch {
-	case s.Empty():
-		return other
-	case other.Empty():
-		return s
-	}
-	return Span{min(s.From, other.From), max(s.Until, other.Until)}
-}
-
 // steps is a step function in flat arrays: free[i] from end[i-1] until end[i]. It begins at end[0].
 type steps struct {
 	end, free []int32 // each with asm.Slack to spare

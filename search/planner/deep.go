@@ -171,6 +171,23 @@ func (s *site) release(e queue.Entry) {
 	s.ledger.Release(j.Demand, j.parts, s.spanOf(e))
 }
 
+// pullQueued is pull from now for a job that is in the deep queue. It returns the job's start.
+func (s *site) pullQueued(e queue.Entry, by int64) int64 {
+	old := e.Key
+	s.pull(&e, s.clock.Now, by)
+	if e.Key != old {
+		s.deep.Remove(s.deep.Find(old, e.Job))
+		s.enqueue(e)
+	}
+	return e.Key
+}
+
+// entry is a job's spot as the deep queue holds it.
+func (s *site) entry(slot int32) queue.Entry {
+	j := &s.planner.jobs[slot]
+	return queue.Entry{Key: j.start, Job: slot, Procs: s.units(j), Duration: s.duration(j)}
+}
+
 func (s *site) enqueue(e queue.Entry) {
 	s.assignUnits(&s.planner.jobs[e.Job], e.Key, e.Procs)
 	s.deep.Insert(e)

@@ -55,13 +55,10 @@ func (s *site) slideIntoHoles() (moved bool) {
 		if old >= now+int64(e.Duration) || old > now+s.Duration(p.backlog.Reach(j.Demand)) {
 			continue
 		}
-		s.pull(&e, now, now)
-		if e.Key == old {
+		if s.pullQueued(e, now) == old {
 			misses++
 			continue
 		}
-		s.deep.Remove(s.deep.Find(old, e.Job))
-		s.enqueue(e)
 		at, moved = s.deep.Find(old, e.Job), true
 	}
 	return moved

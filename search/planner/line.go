@@ -39,7 +39,7 @@ func (l *line) load(s *site, curve *curve) {
 		l.latest = append(l.latest, max(s.clock.Relative(p.latestInLine(j)), l.starts[i]))
 		l.ages, l.weights = append(l.ages, float32(s.clock.Now-j.submit)), append(l.weights, p.weight(j)*curve.scale)
 		if l.units[i] == 0 {
-			j.mayRun = p.fleet.IdleShares(s.index, j.Size, j.Shares, 0) >= j.Shares && p.readyAt(j) == s.clock.Now
+			j.mayRun = p.fleet.FitsIdle(s.index, j.Demand) && p.readyAt(j) == s.clock.Now
 			l.packed = true
 		}
 	}

@@ -72,7 +72,7 @@ func (s *site) pullLikeBackfill(func() bool) (done bool) {
 		return cmp.Compare(max(p.jobs[b.slot].share, wide), max(p.jobs[a.slot].share, wide))
 	})
 	for _, r := range s.turns {
-		if j := &p.jobs[r.slot]; p.fleet.IdleShares(s.index, j.Size, j.Shares, 0) >= j.Shares {
+		if p.fleet.FitsIdle(s.index, p.jobs[r.slot].Demand) {
 			s.pull(&s.moving[r.index], now, now)
 		}
 	}
@@ -143,14 +143,7 @@ func (s *site) compressUrgent() {
 			s.nextUrgent++
 			continue
 		}
-		old := j.start
-		e := queue.Entry{Key: old, Job: r.slot, Procs: s.units(j), Duration: s.duration(j)}
-		s.pull(&e, s.clock.Now, old)
-		if e.Key != old {
-			s.deep.Remove(s.deep.Find(old, r.slot))
-			s.enqueue(e)
-		}
-		if e.Key != s.clock.Now {
+		if s.pullQueued(s.entry(r.slot), j.start) != s.clock.Now {
 			misses++
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
-	"github.com/gridsched/gridsched/kernel/queue"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -37,8 +36,8 @@ func (p *Planner) lift() {
 // booked appends the jobs that have a spot by start, and brings those up to date.
 func (p *Planner) booked(slots []int32) []int32 {
 	for _, s := range p.sites {
-		for i, slot := range s.flat.slots {
-			s.assignUnits(&p.jobs[slot], s.clock.Absolute(s.flat.starts[i]), s.flat.units[i])
+		for i := range s.flat.slots {
+			s.refreshAt(i)
 		}
 		slots = append(slots, s.flat.slots...)
 		for e := range s.deep.All {
@@ -243,5 +242,5 @@ func (p *Planner) rebook(slot int32, tried []bool, stay bool) {
 	}
 	s = p.sites[j.cluster]
 	s.ledger.Book(j.Demand, j.parts, s.span(j))
-	s.deep.Insert(queue.Entry{Key: j.start, Job: slot, Procs: s.units(j), Duration: s.duration(j)})
+	s.deep.Insert(s.entry(slot))
 }

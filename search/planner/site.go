@@ -140,8 +140,12 @@ func (s *site) assignUnits(j *job, start int64, units int32) {
 // refresh brings the spot of a flat job up to date, and returns its position.
 func (s *site) refresh(slot int32) int {
 	i := slices.Index(s.flat.slots, slot)
-	s.assignUnits(&s.planner.jobs[slot], s.clock.Absolute(s.flat.starts[i]), s.flat.units[i])
+	s.refreshAt(i)
 	return i
+}
+
+func (s *site) refreshAt(i int) {
+	s.assignUnits(&s.planner.jobs[s.flat.slots[i]], s.clock.Absolute(s.flat.starts[i]), s.flat.units[i])
 }
 
 // book adds a job whose spot is free. earliest says that no gap since now would have held it.
@@ -154,7 +158,7 @@ func (s *site) book(slot int32, earliest bool) {
 	}
 	j.flat = !s.isDeep
 	if s.isDeep {
-		s.deep.Insert(queue.Entry{Key: j.start, Job: slot, Procs: s.units(j), Duration: s.duration(j)})
+		s.deep.Insert(s.entry(slot))
 		s.earn()
 		return
 	}
@@ -226,10 +230,10 @@ func (s *site) startOnOtherParts() {
 		again = false
 		for i, slot := range s.flat.slots {
 			j := &p.jobs[slot]
-			if s.flat.starts[i] == now || p.readyAt(j) > s.clock.Now || p.fleet.IdleShares(s.index, j.Size, j.Shares, 0) < j.Shares {
+			if s.flat.starts[i] == now || p.readyAt(j) > s.clock.Now || !p.fleet.FitsIdle(s.index, j.Demand) {
 				continue
 			}
-			s.assignUnits(j, s.clock.Absolute(s.flat.starts[i]), s.flat.units[i])
+			s.refreshAt(i)
 			s.filled.Release(j.Demand, j.parts, s.span(j))
 			if s.find(j, now, now, false) != asm.NoGap {
 				j.parts, p.parts, s.flat.starts[i], again = p.parts, j.parts, now, true

@@ -107,9 +107,8 @@ func (q *onNodes) NodeUp(_ Grid, node string) error {
 }
 
 func (n *nodes) fitsIdle(job queue.Entry) bool {
-	j := &n.jobs[job.Job]
 	for cluster := range n.Boards {
-		if n.IdleShares(cluster, j.Size, j.Shares, 0) >= j.Shares {
+		if n.FitsIdle(cluster, n.jobs[job.Job].Demand) {
 			return true
 		}
 	}

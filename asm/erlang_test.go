@@ -16,7 +16,8 @@ func TestErlangSumsAgreeWithTheirTwin(t *testing.T) {
 		}
 		got, want := make([]float64, n+ErlangLanes), make([]float64, n+ErlangLanes)
 		drawVectors(t).ErlangSums(got[:n], servers, perLoad)
-		if Plain.ErlangSums(want[:n], servers, perLoad); !slices.Equal(got, want) {
+		Plain.ErlangSums(want[:n], servers, perLoad)
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

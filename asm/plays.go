@@ -65,7 +65,8 @@ func advancePlain(next, plays *Plays, nextSecond, second []int32, hop *Hop) {
 // Finish returns the least cost of any of the plays under any order of the last three contenders. Each of a, b and c
 // says when one contender's second resource is free. The length of a is the number of plays.
 func (m Mode) Finish(plays *Plays, a, b, c []int32, e *Ending) float32 {
-	switch checkRows(len(a), b, c, plays.Clock, plays.Span, plays.Total); {
+	checkRows(len(a), b, c, plays.Clock, plays.Span, plays.Total)
+	switch {
 	case !m.avx2():
 		return finishPlain(plays, a, b, c, e)
 	case m.avx512() && e.Literal:

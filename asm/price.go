@@ -49,7 +49,8 @@ func cheapestPlain(keys []Key, times, weights []float64, tags []int64, turn int)
 			}
 			least = min(least, key)
 		}
-		if keys[row], turn = least, turn+1; turn == n {
+		keys[row], turn = least, turn+1
+		if turn == n {
 			turn = 0
 		}
 	}
@@ -58,7 +59,8 @@ func cheapestPlain(keys []Key, times, weights []float64, tags []int64, turn int)
 // Earliest returns the first machine on which a task with these times ends soonest, given when each is free.
 // No sum may be NaN.
 func (m Mode) Earliest(times, free []float64) int {
-	switch times = times[:len(free)]; {
+	times = times[:len(free)]
+	switch {
 	case m.avx512() && len(free) >= 4*wide:
 		return earliestAVX512(times, free)
 	case m.avx2() && len(free) >= 2*wide:

@@ -27,7 +27,8 @@ func TestCheapestListsEachRowInOrder(t *testing.T) {
 					for i, weight := range weights {
 						want = append(want, min(NoKey, Key(math.Float64bits(math.Abs(weight*times[row*n+i])))&^TagMask|Key((turn+row+i)%n)))
 					}
-					if slices.Sort(want); got != want[place] || keys[rows] != FirstKey {
+					slices.Sort(want)
+					if got != want[place] || keys[rows] != FirstKey {
 						t.Fatalf("%v, row %d, place %d: got %x, want %x", mode, row, place, got, want[place])
 					}
 				}
@@ -55,7 +56,8 @@ func TestExtendAgreesWithItsTwin(t *testing.T) {
 		scores, points, forms := floats(states), floats(states*dims), floats((squares+options)*(dims+1))
 		got, want := make([]float32, states*options+BeamLanes), make([]float32, states*options+BeamLanes)
 		drawVectors(t).Extend(got, scores, points, forms, dims, squares)
-		if Plain.Extend(want, scores, points, forms, dims, squares); !slices.Equal(got, want) {
+		Plain.Extend(want, scores, points, forms, dims, squares)
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

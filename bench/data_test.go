@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gridsched/gridsched/bench/reference"
+	"github.com/gridsched/gridsched/internal/reference"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/clusters"
 	"github.com/gridsched/gridsched/schedule/format/swf"
@@ -61,7 +61,8 @@ func load(t testing.TB, name, machine string) *batch.Problem {
 	var options swf.Options
 	if machine != "" {
 		m, err := clusters.ReadCSV(open(t, machine))
-		if options.Clusters = m.Clusters; err != nil {
+		options.Clusters = m.Clusters
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/gridsched/gridsched/bench/sim"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/federation"
-	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/broker"
 	"github.com/gridsched/gridsched/search/policy"
 )
@@ -40,7 +40,7 @@ func TestWithNoDelayAndFullReachDiscoveryEqualsFullKnowledge(t *testing.T) {
 }
 
 // drawTerms has a ring with slow and instant links, absences that overlap or never end, free sites and tight budgets.
-func drawTerms(p *batch.Problem, random *search.Random) (terms federation.Terms) {
+func drawTerms(p *batch.Problem, random *engine.Random) (terms federation.Terms) {
 	sites, span := len(p.Clusters), 1+int(p.Jobs.Submit[p.Jobs.Len()-1]-p.Jobs.Submit[0])
 	for site := range sites {
 		delay := []time.Duration{0, 30 * time.Millisecond, time.Second, 5 * time.Minute}[random.Below(4)]
@@ -64,7 +64,7 @@ func drawTerms(p *batch.Problem, random *search.Random) (terms federation.Terms)
 func TestNoJobIsLostNoBudgetOverspentAndNoAbsentSiteStartsAJob(t *testing.T) {
 	var rejected, failed int64
 	for seed := range seeds(60) {
-		random := search.NewRandom(seed, 0)
+		random := engine.NewRandom(seed, 0)
 		p := federated(t, 200, 1+random.Below(12), seed)
 		p.Overrun = int32(seed % 2 * 30)
 		pick := func(choices []string) string { return choices[random.Below(len(choices))] }

@@ -31,7 +31,8 @@ func TestGroupsAreFullAndOnlyAJobThatFitsNowhereRunsAlone(t *testing.T) {
 			if !fits {
 				continue
 			}
-			if sum = sum.Plus(p.Need[job]); g != open && open >= 0 {
+			sum = sum.Plus(p.Need[job])
+			if g != open && open >= 0 {
 				if limits := p.Limits(int(plan.Groups[open].Resource)); plan.Groups[open].ClosedBy != sum.Exceeds(&limits) || sum.Exceeds(&limits) == groups.End {
 					t.Fatalf("group %d was closed by %v, but job %d breaks %v", open, plan.Groups[open].ClosedBy, job, sum.Exceeds(&limits))
 				}

@@ -32,7 +32,8 @@ func TestMain(m *testing.M) {
 func must[T *shop.Problem | *graph.Shop | sequencer.Result | trp.Result | *tasks.Problem | mapper.Result | greedy.Result |
 	*sites.Problem | *router.Split](value T, err error) func(rapid.TB) T {
 	return func(t rapid.TB) T {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 		return value

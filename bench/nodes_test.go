@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/reference"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/snapshot"
 	"github.com/gridsched/gridsched/search/planner"
@@ -103,7 +103,8 @@ func TestEveryPolicySurvivesOverruns(t *testing.T) {
 			}
 			p.Overrun = 100
 			s := replay(t, p, name, planner.DefaultOptions())
-			if p.Overrun = 0; batch.Check(p, s) == nil {
+			p.Overrun = 0
+			if batch.Check(p, s) == nil {
 				t.Errorf("under %s no job overruns", name)
 			}
 		}
@@ -127,7 +128,8 @@ func TestEveryPolicySurvivesOutages(t *testing.T) {
 			if m := batch.Measure(p, s); (m.Killed > 0) != (seed%2 == 1) || m.Killed != s.Len()-m.Jobs {
 				t.Errorf("%s, seed %d: %d runs killed, and %d slices", name, seed, m.Killed, s.Len())
 			}
-			if s.Parts[0][0].Shares++; batch.Check(p, s) == nil {
+			s.Parts[0][0].Shares++
+			if batch.Check(p, s) == nil {
 				t.Error("Check accepts a share too many")
 			}
 		}

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/gridsched/gridsched/asm"
-	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/bench/sim"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/reference"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gridsched/gridsched/bench/reference"
-	"github.com/gridsched/gridsched/bench/suite"
+	"github.com/gridsched/gridsched/cmd/internal/suite"
+	"github.com/gridsched/gridsched/internal/reference"
 	"github.com/gridsched/gridsched/schedule/format/shopfile"
 	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/search/sequencer"
@@ -36,7 +36,8 @@ func TestEveryPublicShopIsSolvedWithinItsKnownBounds(t *testing.T) {
 		p := readShop(t, i.Path, "")
 		tabu := must(sequencer.Solve(t.Context(), p, sequencer.Options{Search: iterations(1000)}))(t)
 		for _, answer := range []shop.Answer{tabu.Answer, must(trp.Solve(t.Context(), p, trp.Options{Contenders: 6}))(t).Answer} {
-			if checkAnswer(t, p, shop.Makespan, answer); float64(answer.Value) < i.Lower || float64(answer.Bound) > i.Best {
+			checkAnswer(t, p, shop.Makespan, answer)
+			if float64(answer.Value) < i.Lower || float64(answer.Bound) > i.Best {
 				t.Errorf("%s: makespan %d and bound %d, but the optimum is from %v to %v", name, answer.Value, answer.Bound, i.Lower, i.Best)
 			}
 		}
@@ -52,7 +53,8 @@ func TestEveryDialectGivesTheSameShop(t *testing.T) {
 		{"ta01", "tai15_15.taillard-multi-crlf.txt", "1"}, {"ta05", "tai15_15.taillard-multi-crlf.txt", "5"},
 	} {
 		got, want := readShop(t, dataPath(t, "shop", "dialects", c[1]), c[2]), readShop(t, all[c[0]].Path, "")
-		if got.Resources.Name = want.Resources.Name; !reflect.DeepEqual(got, want) { // some count machines from 1
+		got.Resources.Name = want.Resources.Name
+		if !reflect.DeepEqual(got, want) { // some count machines from 1
 			t.Errorf("%s %s differs from %s", c[1], c[2], c[0])
 		}
 	}

@@ -9,8 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/engine"
+	"github.com/gridsched/gridsched/internal/reference"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/search"
@@ -66,7 +67,8 @@ func drawFeatures(t *rapid.T, mostJobs int) (*shop.Problem, shop.Objective) {
 			} else {
 				b.Stage(strconv.Itoa(m), time(0, 5))
 			}
-			if choice(!task); choices() {
+			choice(!task)
+			if choices() {
 				b.Or(strconv.Itoa(1-m), time(1, 5))
 				choice(true)
 			}
@@ -91,7 +93,8 @@ func TestEveryMixOfFeaturesAgreesWithBruteForce(t *testing.T) {
 		p, objective := drawFeatures(t, 3)
 		want, feasible := reference.FeatureOptimum(p, objective)
 		result, err := sequencer.Solve(t.Context(), p, sequencer.Options{Search: iterations(3000), Objective: objective})
-		if shops++; feasible && (err != nil || result.Value > want) {
+		shops++
+		if feasible && (err != nil || result.Value > want) {
 			missed++
 			t.Logf("got %d and %v, want %d", result.Value, err, want)
 		}
@@ -103,7 +106,8 @@ func TestEveryMixOfFeaturesAgreesWithBruteForce(t *testing.T) {
 			t.Fatalf("got %d with bound %d, want %d: %+v", result.Value, result.Bound, want, result.Schedule)
 		}
 	})
-	if t.Logf("%d of %d optima were missed", missed, shops); missed*100 > shops+100 {
+	t.Logf("%d of %d optima were missed", missed, shops)
+	if missed*100 > shops+100 {
 		t.Fail()
 	}
 }
@@ -129,7 +133,8 @@ func TestCheckAgreesWithAPlainOneOnEveryFeature(t *testing.T) {
 			}
 		}
 		again := must(sequencer.Solve(t.Context(), p, sequencer.Options{Search: iterations(search.NoIterations), Objective: objective, Start: s}))(t)
-		if checkAnswer(t, p, objective, again.Answer); again.Value > result.Value {
+		checkAnswer(t, p, objective, again.Answer)
+		if again.Value > result.Value {
 			t.Fatalf("a start of %d became %d", result.Value, again.Value)
 		}
 	})
@@ -138,7 +143,7 @@ func TestCheckAgreesWithAPlainOneOnEveryFeature(t *testing.T) {
 // project has random precedences, releases, and resources enough for several words of the booker.
 func project(t *testing.T, activities, resources int) *shop.Problem {
 	var b shop.Builder
-	random := search.NewRandom(1, 0)
+	random := engine.NewRandom(1, 0)
 	for r := range resources {
 		b.Resource(strconv.Itoa(r), 1000)
 	}
@@ -170,7 +175,8 @@ func TestShopsWithFeaturesImproveAlikeOnAnyMachine(t *testing.T) {
 				return must(sequencer.Solve(t.Context(), p, sequencer.Options{Search: options, Objective: objectives[i]}))(t)
 			}
 			want := solve(tunings()[0])
-			if checkAnswer(t, p, objectives[i], want.Answer); want.Cost >= want.InitialCost {
+			checkAnswer(t, p, objectives[i], want.Answer)
+			if want.Cost >= want.InitialCost {
 				t.Errorf("the search left the cost at %v", want.Cost)
 			}
 			if got := solve(tunings()[1]); !reflect.DeepEqual(got.Answer, want.Answer) {
@@ -186,7 +192,8 @@ func TestExactProvesPrecedenceAndNamesWhatItDoesNotModel(t *testing.T) {
 		p.Changeovers, p.Choices.Setup, p.Choices.Needs, p.Resources.Calendar, p.Operations.Start, p.Jobs.Deadline = nil, nil, nil, nil, nil, nil
 		want, _ := reference.FeatureOptimum(p, objective)
 		result := must(sequencer.Solve(t.Context(), p, sequencer.Options{Objective: objective, Exact: true}))(t)
-		if checkAnswer(t, p, objective, result.Answer); result.Value != want || !result.Optimal() {
+		checkAnswer(t, p, objective, result.Answer)
+		if result.Value != want || !result.Optimal() {
 			t.Fatalf("got %d with bound %d, want %d", result.Value, result.Bound, want)
 		}
 	})

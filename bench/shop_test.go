@@ -10,15 +10,16 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/dispatch"
+	"github.com/gridsched/gridsched/internal/engine"
+	"github.com/gridsched/gridsched/internal/reference"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/search"
-	"github.com/gridsched/gridsched/search/dispatch"
-	"github.com/gridsched/gridsched/search/exact"
 	"github.com/gridsched/gridsched/search/sequencer"
+	"github.com/gridsched/gridsched/search/sequencer/internal/exact"
 	"github.com/gridsched/gridsched/search/trp"
 )
 
@@ -39,7 +40,8 @@ func drawShop(t *rapid.T, mostJobs, mostOps int) (*shop.Problem, shop.Objective)
 		}
 		for range mostOps/jobs - number(0, 4)/4 {
 			r := number(0, resources-1)
-			if b.Stage(strconv.Itoa(r), time(12)); resources > 1 && flexible*number(0, 1) > 0 {
+			b.Stage(strconv.Itoa(r), time(12))
+			if resources > 1 && flexible*number(0, 1) > 0 {
 				b.Or(strconv.Itoa((r+1)%resources), time(12))
 			}
 		}
@@ -64,7 +66,8 @@ func TestSmallShopsComeBackWithTheOptimumOfBruteForce(t *testing.T) {
 		want, makespan := reference.ShopOptimum(p, objective)
 		for _, proof := range []bool{false, true} {
 			result := must(sequencer.Solve(t.Context(), p, sequencer.Options{Objective: objective, Exact: proof}))(t)
-			if checkAnswer(t, p, objective, result.Answer); result.Value != want || !result.Optimal() {
+			checkAnswer(t, p, objective, result.Answer)
+			if result.Value != want || !result.Optimal() {
 				t.Fatalf("got %d with bound %d, want %d", result.Value, result.Bound, want)
 			}
 			// Times near the limit leave a cost no room for all of the makespan.
@@ -79,7 +82,7 @@ func TestSmallShopsComeBackWithTheOptimumOfBruteForce(t *testing.T) {
 func TestTheTreeAloneMatchesBruteForce(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, objective := drawShop(t, 4, 9)
-		s, run := must(graph.NewShop(p, objective))(t), search.Begin(t.Context(), &search.Options{}, 1<<40)
+		s, run := must(graph.NewShop(p, objective))(t), engine.Begin(t.Context(), &search.Options{}, 1<<40)
 		tree, best := exact.NewTree(s, &run), dispatch.Rules(s)[0].Solve(s)
 		best.Cost++
 		bound := tree.Bound(s.Bound(), best.Cost)
@@ -90,7 +93,8 @@ func TestTheTreeAloneMatchesBruteForce(t *testing.T) {
 		}
 		answer := s.Answer(best, bound)
 		want, _ := reference.ShopOptimum(p, objective)
-		if checkAnswer(t, p, objective, answer); answer.Value != want {
+		checkAnswer(t, p, objective, answer)
+		if answer.Value != want {
 			t.Fatalf("got %d, want %d", answer.Value, want)
 		}
 	})
@@ -104,7 +108,8 @@ func TestEveryMethodGivesValidSchedulesAndAStartIsNeverWorsened(t *testing.T) {
 		checkAnswer(t, p, objective, start.Answer)
 		for _, budget := range []search.Options{iterations(search.NoIterations), iterations(600)} {
 			result := must(sequencer.Solve(t.Context(), p, sequencer.Options{Search: budget, Objective: objective, Start: start.Schedule}))(t)
-			if checkAnswer(t, p, objective, result.Answer); result.Value > start.Value || start.Bound > result.Value {
+			checkAnswer(t, p, objective, result.Answer)
+			if result.Value > start.Value || start.Bound > result.Value {
 				t.Fatalf("%d became %d; the bound was %d", start.Value, result.Value, start.Bound)
 			}
 			start.Answer = result.Answer
@@ -160,7 +165,8 @@ func TestTheAnswerDoesNotDependOnTheMachineOrTheUnitOfTime(t *testing.T) {
 				return must(sequencer.Solve(t.Context(), p, sequencer.Options{Search: options, Objective: c.objective}))(t)
 			}
 			want := solve(tunings()[0])
-			if checkAnswer(t, p, c.objective, want.Answer); want.Cost >= want.InitialCost {
+			checkAnswer(t, p, c.objective, want.Answer)
+			if want.Cost >= want.InitialCost {
 				t.Errorf("the search left the cost at %v", want.Cost)
 			}
 			if got := solve(tunings()[1]); !reflect.DeepEqual(got.Answer, want.Answer) || got.Iterations != want.Iterations {
@@ -194,7 +200,8 @@ func TestACancelledShopSearchStillAnswers(t *testing.T) {
 	options := sequencer.Options{Exact: true, Search: search.Options{Progress: func(search.Progress) { cancel() }}}
 	during, before, enumerated := must(sequencer.Solve(ctx, p, options))(t), must(sequencer.Solve(ctx, p, options))(t), must(trp.Solve(ctx, p, trp.Options{}))(t)
 	for _, result := range []sequencer.Result{during, before, {Result: enumerated.Result, Answer: enumerated.Answer}} {
-		if checkAnswer(t, p, shop.Makespan, result.Answer); result.Stopped != search.Cancelled || result.Optimal() {
+		checkAnswer(t, p, shop.Makespan, result.Answer)
+		if result.Stopped != search.Cancelled || result.Optimal() {
 			t.Errorf("stopped for %q at %d, with bound %d", result.Stopped, result.Value, result.Bound)
 		}
 	}

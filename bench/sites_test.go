@@ -37,7 +37,8 @@ func checkNoShiftGains(t rapid.TB, p *sites.Problem, own, others []float64, tole
 			for _, part := range []float64{1, 1e-2, 1e-5} {
 				moved := slices.Clone(own)
 				moved[from] -= part * own[from]
-				if moved[to] += part * own[from]; totalTime(p, moved, others) < best*(1-tolerance) {
+				moved[to] += part * own[from]
+				if totalTime(p, moved, others) < best*(1-tolerance) {
 					t.Fatalf("%v takes %v, and %v only %v", own, best, moved, totalTime(p, moved, others))
 				}
 			}
@@ -116,7 +117,8 @@ func TestSimulatedIntervalsHoldTheMeanAsOftenAsTheySay(t *testing.T) {
 			held++
 		}
 	}
-	if t.Log(held, "of 60 held"); held < 48 || held == 60 {
+	t.Log(held, "of 60 held")
+	if held < 48 || held == 60 {
 		t.Fail()
 	}
 }
@@ -128,7 +130,8 @@ func TestErlangMatchesSixtyDigits(t *testing.T) {
 		m, err := q.Solve()
 		for column, got := range map[string]float64{"erlang_b": m.ErlangB, "erlang_c": m.ErlangC, "mean_wait": m.MeanWait, "mean_sojourn": m.MeanSojourn} {
 			miss := math.Abs(got-row.Float(column)) / max(row.Float(column), 1e-290)
-			if worst = max(worst, miss); !(miss <= 1e-12) {
+			worst = max(worst, miss)
+			if !(miss <= 1e-12) {
 				t.Errorf("%+v: %s is %v, want %v", q, column, got, row.Float(column))
 			}
 		}
@@ -148,7 +151,8 @@ func TestRoutesMatchSixtyDigits(t *testing.T) {
 		p := readSites(t, row.Text("name"))
 		split := must(router.Solve(t.Context(), p, row.Float("rate"), cpu.Tuning{}))(t)
 		miss := math.Abs(split.MeanTime/row.Float("mean_time") - 1)
-		if t.Log(row.Text("name"), miss, split.Residual); !(miss <= 1e-10) {
+		t.Log(row.Text("name"), miss, split.Residual)
+		if !(miss <= 1e-10) {
 			t.Fail()
 		}
 		return sites.Check(p, row.Float("rate"), split.Rate)

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/reference"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search/planner"
 )
@@ -33,7 +33,8 @@ func TestWrongGuessesDoNotStarveAWideJob(t *testing.T) {
 	p := workload.Unlimited(wideAmongSmall(100))
 	p.Jobs.Run = slices.Clone(p.Jobs.Run)
 	for i := range p.Jobs.Len() {
-		if p.Jobs.User[i] = int32(i); i%4 == 3 {
+		p.Jobs.User[i] = int32(i)
+		if i%4 == 3 {
 			p.Jobs.Run[i] = 1
 		}
 	}

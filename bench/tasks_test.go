@@ -9,8 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gridsched/gridsched/bench/reference"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/engine"
+	"github.com/gridsched/gridsched/internal/reference"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/balancer"
@@ -21,7 +22,7 @@ import (
 // drawTasks has matrices and speeds, ties, zeros, forbidden pairs and ready times. Sums of its times are exact.
 func drawTasks(t *rapid.T, mostTasks, mostMachines int) *tasks.Problem {
 	p := &tasks.Problem{Tasks: rapid.IntRange(1, mostTasks).Draw(t, "tasks"), Machines: rapid.IntRange(1, mostMachines).Draw(t, "machines")}
-	random, most := search.NewRandom(rapid.Uint64().Draw(t, "seed"), 0), rapid.SampledFrom([]int{2, 10, 100_000}).Draw(t, "most")
+	random, most := engine.NewRandom(rapid.Uint64().Draw(t, "seed"), 0), rapid.SampledFrom([]int{2, 10, 100_000}).Draw(t, "most")
 	unit := rapid.SampledFrom([]float64{1, 0x1p-60, 0x1p60}).Draw(t, "unit")
 	draw := func(n, most int, unit float64) (values []float64) {
 		for range n {
@@ -79,7 +80,8 @@ func TestSmallMappingsReachTheOptimumAndNoBoundPassesIt(t *testing.T) {
 		p := drawTasks(t, 6, 4)
 		for _, objective := range []tasks.Objective{tasks.Makespan, tasks.Flowtime} {
 			result := must(mapper.Solve(t.Context(), p, mapper.Options{Objective: objective}))(t)
-			if checkMapping(t, p, objective, result); result.Cost != reference.MappingOptimum(p, objective) {
+			checkMapping(t, p, objective, result)
+			if result.Cost != reference.MappingOptimum(p, objective) {
 				t.Fatalf("objective %d: got %v, want %v", objective, result.Cost, reference.MappingOptimum(p, objective))
 			}
 		}
@@ -94,7 +96,8 @@ func TestAMappingDoesNotDependOnTheMachineAndNeverWorsensItsStart(t *testing.T) 
 		for i, tuning := range tunings() {
 			options.Search.Tuning = tuning
 			got := must(mapper.Solve(t.Context(), p, options))(t)
-			if checkMapping(t, p, objective, got); i == 0 {
+			checkMapping(t, p, objective, got)
+			if i == 0 {
 				want = got
 			}
 			if !slices.Equal(got.Machine, want.Machine) || got.Bound != want.Bound || got.Cost > tasks.Measure(p, options.Start).Value(objective) {
@@ -108,7 +111,8 @@ func TestEveryClassOfMatrixComesWithinAPercentOfItsBound(t *testing.T) {
 	for _, class := range workload.MatrixClasses() {
 		p := must(workload.Matrix{Tasks: 400, Machines: 10, Class: class}.Generate())(t)
 		result := must(mapper.Solve(t.Context(), p, mapper.Options{Search: iterations(12_000)}))(t)
-		if checkMapping(t, p, tasks.Makespan, result); result.Cost > 1.01*result.Bound {
+		checkMapping(t, p, tasks.Makespan, result)
+		if result.Cost > 1.01*result.Bound {
 			t.Errorf("%s: %v is far above %v", class, result.Cost, result.Bound)
 		}
 	}
@@ -120,7 +124,8 @@ func TestACancelledMappingStillAnswers(t *testing.T) {
 	cancel()
 	for _, objective := range []tasks.Objective{tasks.Makespan, tasks.Flowtime} {
 		result := must(mapper.Solve(ctx, p, mapper.Options{Objective: objective}))(t)
-		if checkMapping(t, p, objective, result); result.Stopped != search.Cancelled {
+		checkMapping(t, p, objective, result)
+		if result.Stopped != search.Cancelled {
 			t.Errorf("stopped for %q", result.Stopped)
 		}
 	}

@@ -6,10 +6,10 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/heap"
 	"github.com/gridsched/gridsched/kernel/mmc"
 	"github.com/gridsched/gridsched/schedule/sites"
-	"github.com/gridsched/gridsched/search"
 )
 
 // Interval holds a true value with some confidence.
@@ -46,7 +46,7 @@ func SimulateDesk(ctx context.Context, d mmc.Desk, within float64, options Optio
 		memory = min(math.Abs(memory), d.Patience)
 	}
 	jobs := e.divide([]float64{memories * d.ArrivalRate * (1/d.ServiceRate + memory)}, []float64{1}, float64(options.Search.Iterations))[0]
-	run := search.Begin(ctx, &options.Search, 1)
+	run := engine.Begin(ctx, &options.Search, 1)
 	var waiting, waits, abandoned, level [replications]float64
 	run.Round(run.Workers(replications, e.Jobs), replications, func(_, i int) {
 		waiting[i], waits[i], abandoned[i], level[i] = serve(&run, rand.New(rand.NewPCG(options.Search.Seed, uint64(i))), d, within, jobs)
@@ -58,7 +58,7 @@ func SimulateDesk(ctx context.Context, d mmc.Desk, within float64, options Optio
 }
 
 // serve is one replication. An arrival gives up if the server that is free first comes too late for it.
-func serve(run *search.Run, random *rand.Rand, d mmc.Desk, within float64, jobs int64) (waiting, waits, abandoned, level float64) {
+func serve(run *engine.Run, random *rand.Rand, d mmc.Desk, within float64, jobs int64) (waiting, waits, abandoned, level float64) {
 	var busy heap.Heap
 	var now float64
 	skipped, gap := int64(warmUp*float64(jobs)), min(1e9/d.ServiceRate, 1/d.ArrivalRate)

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/heap"
 	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search"
@@ -62,7 +63,7 @@ func Simulate(ctx context.Context, p *sites.Problem, rate float64, shares []floa
 		return e, err
 	}
 	jobs := e.plan(p, rates, shares, float64(options.Search.Iterations))
-	run, means := search.Begin(ctx, &options.Search, 1), make([]float64, replications)
+	run, means := engine.Begin(ctx, &options.Search, 1), make([]float64, replications)
 	run.Round(run.Workers(replications, e.Jobs), replications, func(_, i int) {
 		q := queue{run: &run, exponential: distuv.Exponential{Rate: 1, Src: rand.NewPCG(options.Search.Seed, uint64(i))}}
 		var mean float64
@@ -129,7 +130,7 @@ func (e *Estimate) divide(needs, shares []float64, total float64) []int64 {
 }
 
 type queue struct {
-	run         *search.Run
+	run         *engine.Run
 	exponential distuv.Exponential
 	busy        heap.Heap // when each server that has had a job is free
 }

@@ -85,7 +85,8 @@ func (g *grid) start(job int32, cluster int) {
 			g.refuse(job, "resumes", "it was suspended on another cluster")
 			return
 		}
-		if seconds = rest.seconds; g.schedule.End[rest.slice] == g.now {
+		seconds = rest.seconds
+		if g.schedule.End[rest.slice] == g.now {
 			slice = rest.slice // it has lost no time, so its slice goes on
 		}
 		delete(g.suspended, job)

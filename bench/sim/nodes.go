@@ -71,7 +71,8 @@ func (n *nodes) applyOutages() (err error) {
 	g := n.grid
 	for ; err == nil && len(n.changes) > 0 && n.changes[0].time <= g.now; n.changes = n.changes[1:] {
 		c := n.changes[0]
-		switch n.outages[c.node] += int(c.sign); {
+		n.outages[c.node] += int(c.sign)
+		switch {
 		case n.outages[c.node] == 0:
 			err = n.NodeUp(g, n.Nodes[c.node].Name)
 		case n.outages[c.node] == 1 && c.sign > 0:
@@ -141,11 +142,13 @@ func (g *grid) Place(job int32, names []string, shares []int32) {
 			g.refuse(job, "places", "node "+name+" is unknown or down")
 			return
 		}
-		if parts[i] = (batch.Part{Node: node, Shares: 1}); shares != nil {
+		parts[i] = (batch.Part{Node: node, Shares: 1})
+		if shares != nil {
 			parts[i].Shares = shares[i]
 		}
 	}
-	if g.start(job, int(n.clusterOf[parts[0].Node])); g.err != nil {
+	g.start(job, int(n.clusterOf[parts[0].Node]))
+	if g.err != nil {
 		return
 	}
 	s := g.schedule

@@ -47,7 +47,8 @@ func Replay(ctx context.Context, p *batch.Problem, rule policy.Policy, progress 
 
 // NewPolicy returns a built-in policy for a problem. It fills in the options' Jobs, Nodes and rules.
 func NewPolicy(ctx context.Context, p *batch.Problem, name string, options policy.Options) (policy.Policy, error) {
-	if options.Jobs = p.Jobs.Len(); p.Placement != nil {
+	options.Jobs = p.Jobs.Len()
+	if p.Placement != nil {
 		options.Nodes = p.Placement.Nodes
 	}
 	if p.Rules != nil {

@@ -47,7 +47,8 @@ func TestAPolicyCannotBreakTheRules(t *testing.T) {
 func TestASuspendedJobCausesNoPassAndNoEmptySlice(t *testing.T) {
 	var passes []int64
 	s, err := Replay(t.Context(), twoJobs(), script(func(g policy.Grid) {
-		switch passes = append(passes, g.Now()); g.Now() {
+		passes = append(passes, g.Now())
+		switch g.Now() {
 		case 0:
 			g.Start(0, 0)
 			g.Suspend(0)

@@ -3,15 +3,15 @@ package workload
 import (
 	"strconv"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/tasks"
-	"github.com/gridsched/gridsched/search"
 )
 
 // Costs returns a problem in the manner of Chu and Beasley's class d: the quicker a pair, the dearer, and the machines
 // have four fifths of the time that an assignment at random would take.
 func Costs(n, machines int, seed uint64) *tasks.Problem {
-	random, p := search.NewRandom(seed, 0), &tasks.Problem{Tasks: n, Machines: machines, Limit: make([]float64, machines)}
+	random, p := engine.NewRandom(seed, 0), &tasks.Problem{Tasks: n, Machines: machines, Limit: make([]float64, machines)}
 	for i := range n * machines {
 		time := 1 + random.Below(100)
 		p.Times, p.Costs = append(p.Times, float64(time)), append(p.Costs, float64(101-time+random.Below(21)))
@@ -25,7 +25,7 @@ func Costs(n, machines int, seed uint64) *tasks.Problem {
 
 // Sizes returns tasks with sizes over three decades, on machines of which the fastest are eight times as fast, and dearer.
 func Sizes(n, machines int, seed uint64) *tasks.Problem {
-	random, p := search.NewRandom(seed, 0), &tasks.Problem{Tasks: n, Machines: machines}
+	random, p := engine.NewRandom(seed, 0), &tasks.Problem{Tasks: n, Machines: machines}
 	for range n {
 		p.Size = append(p.Size, 1000/(1+float64(999*random.Uniform()*random.Uniform())))
 	}

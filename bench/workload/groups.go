@@ -4,13 +4,13 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/groups"
-	"github.com/gridsched/gridsched/search"
 )
 
 // FineGrained is small jobs to group, with a few that are too large for some resources, or for all.
 func FineGrained(jobs, resources int, seed uint64) *groups.Problem {
-	random, p := search.NewRandom(seed, 0), &groups.Problem{Granularity: 1, Transfer: 1, Overhead: 0.1}
+	random, p := engine.NewRandom(seed, 0), &groups.Problem{Granularity: 1, Transfer: 1, Overhead: 0.1}
 	for r := range resources {
 		limit := func() float64 { return float64(10 + random.Below(90)) }
 		p.Resources = append(p.Resources, groups.Resource{Name: strconv.Itoa(r), MIPS: limit(), Memory: limit(), Bandwidth: limit(), L2: limit()})

@@ -5,8 +5,8 @@ import (
 	"math/rand/v2"
 	"strconv"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/shop"
-	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/trp"
 )
 
@@ -49,10 +49,11 @@ func (s Shop) Generate() (*shop.Problem, error) {
 
 // BusyRound has n contenders that wait and go on to a few shared resources, and some that are still on their way.
 func BusyRound(n int) []trp.Contender {
-	random, contenders := search.NewRandom(1, 0), make([]trp.Contender, n)
+	random, contenders := engine.NewRandom(1, 0), make([]trp.Contender, n)
 	for i := range contenders {
 		time := func() int64 { return 1 + int64(random.Below(99)) }
-		if contenders[i] = (trp.Contender{Ready: time(), Hold: time()}); i%4 != 0 {
+		contenders[i] = (trp.Contender{Ready: time(), Hold: time()})
+		if i%4 != 0 {
 			contenders[i] = trp.Contender{Hold: time(), After: time(), Second: int32(i % 5), SecondFree: int64(i % 5 * 20)}
 		}
 	}

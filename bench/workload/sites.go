@@ -4,13 +4,13 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/sites"
-	"github.com/gridsched/gridsched/search"
 )
 
 // Sites returns sites of up to the given servers, a third of them with background load, and their spare capacity.
 func Sites(n int, mostServers float64, seed uint64) (p *sites.Problem, spare float64) {
-	random, p := search.NewRandom(seed, 0), &sites.Problem{Background: make([]float64, n)}
+	random, p := engine.NewRandom(seed, 0), &sites.Problem{Background: make([]float64, n)}
 	for i := range n {
 		p.Name, p.Servers = append(p.Name, strconv.Itoa(i)), append(p.Servers, int32(math.Pow(mostServers+1, random.Uniform())))
 		p.ServiceRate, p.Delay = append(p.ServiceRate, 0.5+3*random.Uniform()), append(p.Delay, random.Uniform())

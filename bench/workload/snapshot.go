@@ -47,7 +47,7 @@ func OnePool(jobs int, seed uint64) *batch.Snapshot {
 }
 
 func queuedJob(i int, random *rand.Rand, request batch.Request) batch.Queued {
-	return batch.Queued{Submission: batch.Submission{ID: fmt.Sprint(i), User: fmt.Sprint(random.IntN(50)), Estimate: 60 + random.Int32N(1+86_400>>random.IntN(4)), Request: request}}
+	return batch.Queued{ID: fmt.Sprint(i), User: fmt.Sprint(random.IntN(50)), Estimate: 60 + random.Int32N(1+86_400>>random.IntN(4)), Request: request}
 }
 
 // WithTeams puts the nodes of MixedNodes in racks of 40, and its jobs in 100 teams that may each hold a twentieth of the CPUs and

@@ -10,8 +10,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/format/taskfile"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search/balancer"
@@ -42,7 +41,7 @@ type balance struct {
 }
 
 func (b *balance) traits() traits {
-	return traits{reading: []string{"columns"}, Traits: sweep.Traits{Score: "makespan", Extension: ".csv"}}
+	return traits{reading: []string{"columns"}, Score: "makespan", Extension: ".csv"}
 }
 
 func (b *balance) command() *cobra.Command {
@@ -66,7 +65,8 @@ func (b *balance) read(ctx context.Context, args []string) (*problem, error) {
 
 func (b *balance) solve(ctx context.Context, read *problem) (_ *answer, err error) {
 	p := read.tasks
-	if b.options.Groups, b.options.Regions, err = read.machines.Hierarchy(p); err != nil {
+	b.options.Groups, b.options.Regions, err = read.machines.Hierarchy(p)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", b.files.machines, err)
 	}
 	var result balancer.Result

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/suite"
+	"github.com/gridsched/gridsched/cmd/internal/suite"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/search"
 )
@@ -73,7 +73,8 @@ func (b *benchRun) sweep(flags *pflag.FlagSet, name, usage string, parse func(st
 	flags.Func(name, usage, func(list string) error {
 		for text := range strings.SplitSeq(list, ",") {
 			set, err := parse(text)
-			if b.sweeps[place] = append(b.sweeps[place], set); err != nil {
+			b.sweeps[place] = append(b.sweeps[place], set)
+			if err != nil {
 				return err
 			}
 		}
@@ -114,14 +115,17 @@ func (b *benchRun) cases(args []string) (cases []suite.Case, err error) {
 			i.Matrix = b.solver == "map" || b.solver == "" && i.Matrix
 			cases = append(cases, i.Case())
 		}
-	} else if cases = suite.Cases(); b.bounds+b.solver != "" {
+	} else if b.bounds+b.solver != "" {
 		return nil, usageError{errors.New("--bounds and --solver need a folder of instances")}
+	} else {
+		cases = suite.Cases()
 	}
 	cases = slices.DeleteFunc(cases, func(c suite.Case) bool {
 		return b.pattern != nil && !b.pattern.MatchString(c.Name) || b.pattern == nil && !b.all && c.Needs != suite.Quick
 	})
 	if chosen := len(cases); b.options.Data == "" && !b.list {
-		if cases = slices.DeleteFunc(cases, func(c suite.Case) bool { return c.Needs&suite.Data != 0 }); len(cases) < chosen {
+		cases = slices.DeleteFunc(cases, func(c suite.Case) bool { return c.Needs&suite.Data != 0 })
+		if len(cases) < chosen {
 			b.note(fmt.Sprintf("%d cases are left out, since they need the public data; see --data", chosen-len(cases)))
 		}
 	}
@@ -136,7 +140,8 @@ func (b *benchRun) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	if b.options.Profile = b.profile.start; !b.json && !b.list {
+	b.options.Profile = b.profile.start
+	if !b.json && !b.list {
 		fmt.Print(suite.Header())
 	}
 	ctx = catchInterrupt(ctx)

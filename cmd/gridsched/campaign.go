@@ -14,7 +14,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/sweep"
 	"github.com/gridsched/gridsched/kernel/cpu"
 )
 
@@ -74,7 +74,8 @@ func (c campaignSolver) parse(args []string) (*parsed, error) {
 		})
 		return nil, fmt.Errorf("%s takes no %q; its parameters are %s", args[0], unknown.GetSpecifiedName(), strings.Join(known, ", "))
 	}
-	if p.files = flags.Args(); err == nil && command.ValidateArgs(p.files) != nil {
+	p.files = flags.Args()
+	if err == nil && command.ValidateArgs(p.files) != nil {
 		return nil, fmt.Errorf("the command is %q; give the first file under inputs, and a second only if it has one, under with", command.Use)
 	}
 	return p, cmp.Or(err, command.ValidateRequiredFlags(), command.ValidateFlagGroups(), p.check(flags, p.files))

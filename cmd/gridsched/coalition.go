@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/format/sitefile"
 	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search/coalition"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/disk"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
 	"github.com/gridsched/gridsched/schedule/format/table"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/result"
 	"github.com/gridsched/gridsched/schedule/format/swf"

@@ -18,7 +18,8 @@ func pages(t *testing.T) map[string]string {
 	texts := map[string]string{}
 	for _, path := range append(paths, "../../README.md") {
 		text, err := os.ReadFile(path)
-		if texts[path] = string(text); err != nil {
+		texts[path] = string(text)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -28,7 +29,8 @@ func pages(t *testing.T) map[string]string {
 // Each page's commands run in order, in a folder that has testdata. A block that is marked console needs a cluster,
 // other tools or much time.
 func TestTheDocsCommandsRun(t *testing.T) {
-	if needProgram(t); testing.Short() {
+	needProgram(t)
+	if testing.Short() {
 		t.Skip("they use whole default budgets")
 	}
 	blocks, inTables := regexp.MustCompile("(?s)```sh\n(.*?)```"), regexp.MustCompile("(?m)\\| `(gridsched .*)` \\|$")

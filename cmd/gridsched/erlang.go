@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/gridsched/gridsched/bench/queuesim"
-	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/kernel/mmc"
 	"github.com/gridsched/gridsched/schedule/format"
 	"github.com/gridsched/gridsched/schedule/format/sitefile"

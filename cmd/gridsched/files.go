@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/disk"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
 )
 
 // input is a file, if its path is not empty, and what reads it.
@@ -44,7 +44,8 @@ func readAll(ctx context.Context, inputs ...input) error {
 func writeAll(ctx context.Context, outputs ...output) (printed bool, err error) {
 	err = phase(ctx, "write", func() (err error) {
 		for _, o := range outputs {
-			if printed = printed || o.path == disk.Stream; o.path != "" {
+			printed = printed || o.path == disk.Stream
+			if o.path != "" {
 				err = errors.Join(err, disk.Write(o.path, o.write))
 			}
 		}

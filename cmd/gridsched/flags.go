@@ -139,12 +139,14 @@ type searchFlags struct {
 func (s *searchFlags) register(flags *pflag.FlagSet, iterations string) {
 	flags.Uint64Var(&s.seed, "seed", 1, "seed of the search")
 	between(flags, "iterations", iterations, 0, 1<<60, func(n int64) {
-		if s.budget.Iterations = n; n == 0 {
+		s.budget.Iterations = n
+		if n == 0 {
 			s.budget.Iterations = search.NoIterations
 		}
 	})
 	flags.Func("time", "search until this `DURATION`, such as 10s, has passed since the command began", func(text string) (err error) {
-		if s.budget.Time, err = time.ParseDuration(text); err != nil || s.budget.Time <= 0 {
+		s.budget.Time, err = time.ParseDuration(text)
+		if err != nil || s.budget.Time <= 0 {
 			return errors.New("give a positive duration with a unit, such as 10s")
 		}
 		return nil
@@ -205,7 +207,8 @@ func parseWholeSeconds(text string, least int64, value *int64) error {
 
 func parseSeconds(text string, least int64, value *int64) error {
 	duration, err := parseDuration(text)
-	if *value = int64(duration / time.Second); err != nil || duration < 0 || *value < least || *value > batch.MaxDuration {
+	*value = int64(duration / time.Second)
+	if err != nil || duration < 0 || *value < least || *value > batch.MaxDuration {
 		return fmt.Errorf("give a duration from %d s to ten years, such as 24h or 7d", least)
 	}
 	return nil
@@ -220,7 +223,8 @@ func (p *plannerFlags) setWeights(text string) error {
 		if err != nil {
 			return err
 		}
-		if *weights[name], err = strconv.ParseFloat(strings.TrimSpace(value), 64); err != nil {
+		*weights[name], err = strconv.ParseFloat(strings.TrimSpace(value), 64)
+		if err != nil {
 			return fmt.Errorf("give %s a number, as in %s=1", name, name)
 		}
 	}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gridsched/gridsched/bench/disk"
-	"github.com/gridsched/gridsched/bench/report"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/format/jobfile"
 	"github.com/gridsched/gridsched/schedule/format/shopfile"
 	"github.com/gridsched/gridsched/schedule/format/swf"
@@ -48,7 +48,8 @@ func (a *app) generator(command *cobra.Command, seed *uint64, validate func() er
 		}); err != nil {
 			return err
 		}
-		if g.File = *out; g.File != disk.Stream {
+		g.File = *out
+		if g.File != disk.Stream {
 			ctx = catchInterrupt(ctx) // so that no draft is left behind
 		}
 		if printed, err := writeAll(ctx, output{g.File, g.write}, g.beside); err != nil || printed {

@@ -13,8 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/format/groupfile"
 	"github.com/gridsched/gridsched/schedule/groups"
 	"github.com/gridsched/gridsched/search/grouper"
@@ -36,7 +35,7 @@ type groupLine struct {
 }
 
 func (g *groupRun) traits() traits {
-	return traits{Traits: sweep.Traits{ProblemFlags: []string{"overhead"}, Score: "makespan", Extension: ".csv"}}
+	return traits{ProblemFlags: []string{"overhead"}, Score: "makespan", Extension: ".csv"}
 }
 
 func (g *groupRun) command() *cobra.Command {

@@ -7,7 +7,7 @@ import (
 	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
-	"github.com/gridsched/gridsched/bench/report"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 )
 
 func (a *app) infoCommand() *cobra.Command {

@@ -44,7 +44,8 @@ type app struct {
 }
 
 func (a *app) note(text string) {
-	if a.notes = append(a.notes, text); !a.inCampaign {
+	a.notes = append(a.notes, text)
+	if !a.inCampaign {
 		fmt.Fprintln(os.Stderr, "note:", escape(text))
 	}
 }
@@ -99,7 +100,8 @@ func (a *app) action(work func(ctx context.Context, args []string) error) func(*
 		if slices.Contains(args, "") {
 			misuse = errors.New("a file name is empty")
 		}
-		if a.running = misuse == nil; !a.running {
+		a.running = misuse == nil
+		if !a.running {
 			return misuse
 		}
 		if command.Name() == "bench" { // it has a profile for each case

@@ -13,8 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/format/taskfile"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
@@ -93,10 +92,9 @@ type mapLine struct {
 }
 
 func (m *mapRun) traits() traits {
-	return traits{reading: []string{"columns", "objective", "budget"}, Traits: sweep.Traits{
+	return traits{reading: []string{"columns", "objective", "budget"},
 		MethodFlag: "method", DefaultMethods: []string{"tabu"}, Defaults: map[string]string{"objective": "makespan"},
-		ProblemFlags: []string{"objective", "deadline", "budget"}, Score: "value", Extension: ".csv",
-	}}
+		ProblemFlags: []string{"objective", "deadline", "budget"}, Score: "value", Extension: ".csv"}
 }
 
 func (m *mapRun) command() *cobra.Command {

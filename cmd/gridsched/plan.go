@@ -13,9 +13,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/slurmcmd"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/report"
+	"github.com/gridsched/gridsched/cmd/internal/slurmcmd"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/slurm"
 	"github.com/gridsched/gridsched/schedule/format/snapshot"
@@ -44,7 +43,7 @@ type planBrief struct {
 }
 
 func (p *plan) traits() traits {
-	return traits{reading: []string{"now"}, Traits: sweep.Traits{ProblemFlags: []string{"objective", "half-life"}, Score: "cost", Extension: ".json"}}
+	return traits{reading: []string{"now"}, ProblemFlags: []string{"objective", "half-life"}, Score: "cost", Extension: ".json"}
 }
 
 func (p *plan) command() *cobra.Command {

@@ -14,9 +14,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/suite"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/report"
+	"github.com/gridsched/gridsched/cmd/internal/suite"
+	"github.com/gridsched/gridsched/cmd/internal/sweep"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/format/snapshot"
 	"github.com/gridsched/gridsched/search"

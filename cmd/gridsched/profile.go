@@ -40,7 +40,8 @@ func (p *profileFlags) start(below string) (stop func(), err error) {
 	}
 	// The profile package exits on any failure, so the file is tried first.
 	path := filepath.Join(p.dir, below, p.kind.file)
-	if err = os.MkdirAll(filepath.Dir(path), 0o777); err == nil {
+	err = os.MkdirAll(filepath.Dir(path), 0o777)
+	if err == nil {
 		err = os.WriteFile(path, nil, 0o666)
 	}
 	if err != nil {

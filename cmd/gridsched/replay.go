@@ -15,10 +15,9 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/disk"
-	"github.com/gridsched/gridsched/bench/report"
 	"github.com/gridsched/gridsched/bench/sim"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/evalys"
 	"github.com/gridsched/gridsched/schedule/format/result"
@@ -41,10 +40,9 @@ type replay struct {
 func defaultPolicies() []string { return []string{"fcfs", "easy", "saf", "conservative", "tabu"} }
 
 func (r *replay) traits() traits {
-	return traits{reading: []string{"procs", "estimates", "place", "hop-delay"}, Traits: sweep.Traits{
+	return traits{reading: []string{"procs", "estimates", "place", "hop-delay"},
 		MethodFlag: "policy", DefaultMethods: defaultPolicies(), Defaults: map[string]string{"estimates": "trace", "place": "false"},
-		ProblemFlags: []string{"from", "until", "scale-load", "overrun"}, Score: "mean_bounded_slowdown", Extension: ".csv",
-	}}
+		ProblemFlags: []string{"from", "until", "scale-load", "overrun"}, Score: "mean_bounded_slowdown", Extension: ".csv"}
 }
 
 func (r *replay) command() *cobra.Command {
@@ -110,7 +108,8 @@ func (r *replay) check(flags *pflag.FlagSet, args []string) error {
 			names = append(names, name)
 		}
 	}
-	if r.policies = names; len(names) == 0 {
+	r.policies = names
+	if len(names) == 0 {
 		return fmt.Errorf("--policy is empty; choose from %s", strings.Join(policy.Names(), ", "))
 	}
 	if r.inCampaign && len(names) > 1 {
@@ -215,7 +214,8 @@ func (r *replay) runAll(ctx context.Context, trace *batch.Problem, notes swf.Not
 				if err == nil {
 					rows[i].brokerage, err = r.federation.audit(r.broker, trace, s, rule)
 				}
-				if rows[i].Seconds = took.Seconds(); r.writes() {
+				rows[i].Seconds = took.Seconds()
+				if r.writes() {
 					runs[i] = result.Run{Policy: name, Schedule: s}
 				}
 				return err

@@ -13,8 +13,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/gridsched/gridsched/bench/queuesim"
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/format/sitefile"
 	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search/coalition"
@@ -81,7 +80,7 @@ type equilibrium struct {
 }
 
 func (r *route) traits() traits {
-	return traits{reading: []string{"size", "coalitions"}, Traits: sweep.Traits{ProblemFlags: []string{"rate"}, Score: "mean_time", Extension: ".csv"}}
+	return traits{reading: []string{"size", "coalitions"}, ProblemFlags: []string{"rate"}, Score: "mean_time", Extension: ".csv"}
 }
 
 func (r *route) command() *cobra.Command {
@@ -162,7 +161,8 @@ func (r *route) solve(ctx context.Context, p *problem) (*answer, error) {
 	if err == nil && r.simulation.wanted {
 		err = phase(ctx, "simulate", func() error {
 			estimate, err := queuesim.Simulate(ctx, p.sites, total, split.Share, r.simulation.options(r.app))
-			if line.Simulation = &estimate; err == nil && !estimate.Settled {
+			line.Simulation = &estimate
+			if err == nil && !estimate.Settled {
 				r.note("the busiest sites had too few jobs to settle, so the simulated mean may be too low; raise --jobs")
 			}
 			return err

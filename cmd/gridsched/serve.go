@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gridsched/gridsched/bench/disk"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/serve"
 	"github.com/gridsched/gridsched/search/planner"
-	"github.com/gridsched/gridsched/search/serve"
 )
 
 func (a *app) serveCommand() *cobra.Command {

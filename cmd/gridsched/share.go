@@ -9,8 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/format/sessionfile"
 	"github.com/gridsched/gridsched/schedule/sessions"
 	"github.com/gridsched/gridsched/search/share"
@@ -34,7 +33,7 @@ type shareRun struct {
 }
 
 func (s *shareRun) traits() traits {
-	return traits{Traits: sweep.Traits{ProblemFlags: []string{"cores"}, Score: "below_minimum", Extension: ".csv"}}
+	return traits{ProblemFlags: []string{"cores"}, Score: "below_minimum", Extension: ".csv"}
 }
 
 func (s *shareRun) command() *cobra.Command {
@@ -70,7 +69,8 @@ func (s *shareRun) solve(_ context.Context, read *problem) (*answer, error) {
 	}
 	line := shareLine{Idle: p.Cores}
 	for i, s := range p.Sessions {
-		if line.Idle, line.Sessions = line.Idle-cores[i], append(line.Sessions, session{s.Name, cores[i]}); cores[i] < s.Reserved() {
+		line.Idle, line.Sessions = line.Idle-cores[i], append(line.Sessions, session{s.Name, cores[i]})
+		if cores[i] < s.Reserved() {
 			line.Short++
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/gridsched/gridsched/bench/disk"
-	"github.com/gridsched/gridsched/bench/workbook"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/workbook"
 	"github.com/gridsched/gridsched/schedule/format/table"
 )
 

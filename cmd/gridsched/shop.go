@@ -13,12 +13,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/report"
 	"github.com/gridsched/gridsched/schedule/format/shopfile"
 	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/search"
-	"github.com/gridsched/gridsched/search/exact"
 	"github.com/gridsched/gridsched/search/sequencer"
 	"github.com/gridsched/gridsched/search/trp"
 )
@@ -34,10 +32,9 @@ type shopRun struct {
 }
 
 func (s *shopRun) traits() traits {
-	return traits{reading: []string{"instance", "now", "freeze", "unit", "dates"}, Traits: sweep.Traits{
+	return traits{reading: []string{"instance", "now", "freeze", "unit", "dates"},
 		MethodFlag: "method", DefaultMethods: []string{"tabu"}, Defaults: map[string]string{"objective": "makespan"},
-		ProblemFlags: []string{"objective"}, Follows: "objective", Score: "value", Extension: ".csv",
-	}}
+		ProblemFlags: []string{"objective"}, Follows: "objective", Score: "value", Extension: ".csv"}
 }
 
 func (s *shopRun) command() *cobra.Command {
@@ -132,12 +129,13 @@ func (s *shopRun) sequence(ctx context.Context, given *problem, objective shop.O
 	if s.method != "trp" {
 		result, err := sequencer.Solve(ctx, p, sequencer.Options{Search: options, Objective: objective, Exact: s.method == "exact", Start: given.schedule, Guide: given.guide})
 		if result.TooLargeToProve {
-			s.note(fmt.Sprintf("more than %d pairs of operations share a resource, so only tabu search ran", exact.MaxPairs))
+			s.note(fmt.Sprintf("more than %d pairs of operations share a resource, so only tabu search ran", sequencer.MaxProofPairs))
 		}
 		line.effort = effortOf(result.Result)
 		return result.Answer, err
 	}
-	if s.trp.Search, s.trp.Objective = options, objective; s.terms {
+	s.trp.Search, s.trp.Objective = options, objective
+	if s.terms {
 		s.trp.Observe = func(r trp.Round) {
 			round := trpRound{Time: inUnits(p.Clock, r.Time), Resource: p.Resources.Name[r.Resource], Terms: r.Terms}
 			for _, job := range r.Order {
@@ -147,7 +145,8 @@ func (s *shopRun) sequence(ctx context.Context, given *problem, objective shop.O
 		}
 	}
 	result, err := trp.Solve(ctx, p, s.trp)
-	if line.Rounds, line.CutRounds = result.Rounds, result.CutRounds; result.CutRounds > 0 {
+	line.Rounds, line.CutRounds = result.Rounds, result.CutRounds
+	if result.CutRounds > 0 {
 		s.note(fmt.Sprintf("%d of %d rounds had more than %d contenders, and enumerated only the most urgent; see --contenders",
 			result.CutRounds, result.Rounds, s.trp.Contenders))
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/disk"
-	"github.com/gridsched/gridsched/bench/workbook"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/workbook"
 	"github.com/gridsched/gridsched/schedule/format/shopfile"
 	"github.com/gridsched/gridsched/schedule/format/table"
 	"github.com/gridsched/gridsched/schedule/shop"
@@ -76,7 +76,8 @@ func (f *shopFiles) read(path string) (*problem, error) {
 		return nil, err
 	}
 	p.shop, err = draft.Build()
-	if err = inFile(path, err); err == nil && f.start != "" {
+	err = inFile(path, err)
+	if err == nil && f.start != "" {
 		err = inFile(f.start, f.placeStart(draft, p))
 	}
 	p.remarks = append(p.remarks, draft.Notes...)
@@ -100,7 +101,8 @@ func (f *shopFiles) readDraft(r io.Reader, path string, p *problem) (draft *shop
 	default:
 		var sheet string
 		sheet, err = f.shopSheet(book)
-		if options.Instance = ""; err == nil {
+		options.Instance = ""
+		if err == nil {
 			err = readSheet(book, sheet, read)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/slurmcmd"
+	"github.com/gridsched/gridsched/cmd/internal/slurmcmd"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/jobfile"
 	"github.com/gridsched/gridsched/schedule/format/slurm"
@@ -53,7 +53,8 @@ func (s *siteFlags) read(ctx context.Context, p *problem, columns *columnFlags, 
 		err = readAll(ctx, input{s.sinfo, read.ReadNodes})
 	}
 	if err == nil && s.live {
-		if err = client.Config(ctx, &read.Cluster); err == nil {
+		err = client.Config(ctx, &read.Cluster)
+		if err == nil {
 			err = client.Rules(ctx, &read.Cluster)
 		}
 	}
@@ -68,7 +69,8 @@ func (s *siteFlags) read(ctx context.Context, p *problem, columns *columnFlags, 
 
 // apply puts a trace under the rules.
 func (s *site) apply(p *problem, limitsPath string) (err error) {
-	if p.scheduler, err = s.Scheduler(); err != nil {
+	p.scheduler, err = s.Scheduler()
+	if err != nil {
 		return err
 	}
 	pooled := p.trace.Placement == nil

@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/gridsched/gridsched/bench/disk"
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/report"
+	"github.com/gridsched/gridsched/cmd/internal/sweep"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/federation"
 	"github.com/gridsched/gridsched/schedule/format/slurm"

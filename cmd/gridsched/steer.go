@@ -25,10 +25,12 @@ func (a *app) steerCommand() *cobra.Command {
 		Use: "steer", Short: "Order the queue of a running Slurm by a plan, through SiteFactor", Args: cobra.NoArgs,
 		Example: "  gridsched steer --cycles 1\n  gridsched steer --apply --comments --partition batch\n  gridsched steer --undo",
 		RunE: a.action(func(ctx context.Context, _ []string) (err error) {
-			if options.Zone, err = localZone(); err != nil {
+			options.Zone, err = localZone()
+			if err != nil {
 				return err
 			}
-			if options.State = cmp.Or(options.State, defaultState()); options.State == "" {
+			options.State = cmp.Or(options.State, defaultState())
+			if options.State == "" {
 				return usageError{errors.New("there is no home folder to keep the state in; give --state a file")}
 			}
 			options.Log, options.Search = a.logger(verbose), search.Options{Seed: 1, Tuning: a.tuning.Tuning}
@@ -54,7 +56,8 @@ func (a *app) steerCommand() *cobra.Command {
 
 func positiveDuration(flags *pflag.FlagSet, name, usage string, value *time.Duration) {
 	flags.Func(name, usage, func(text string) (err error) {
-		if *value, err = parseDuration(text); err != nil || *value <= 0 {
+		*value, err = parseDuration(text)
+		if err != nil || *value <= 0 {
 			return errors.New("give a positive duration with a unit, such as 30s")
 		}
 		return nil

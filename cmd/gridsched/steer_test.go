@@ -12,7 +12,8 @@ import (
 // onSite skips the test unless .ci/slurm has started the cluster of testdata/slurm/site.conf.
 func onSite(t *testing.T) lab {
 	l := lab{t, t.TempDir()}
-	if needProgram(t); os.Getenv("GRIDSCHED_SLURM") == "" || !strings.Contains(l.run("scontrol", "show", "config"), "= site\n") {
+	needProgram(t)
+	if os.Getenv("GRIDSCHED_SLURM") == "" || !strings.Contains(l.run("scontrol", "show", "config"), "= site\n") {
 		t.Skip("there is no private Slurm with accounting; run .ci/slurm -c testdata/slurm/site.conf")
 	}
 	return l

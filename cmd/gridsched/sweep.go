@@ -15,9 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gridsched/gridsched/bench/disk"
-	"github.com/gridsched/gridsched/bench/report"
-	"github.com/gridsched/gridsched/bench/sweep"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/report"
+	"github.com/gridsched/gridsched/cmd/internal/sweep"
 )
 
 type sweepRun struct {
@@ -125,7 +125,8 @@ func (s *sweepRun) run(ctx context.Context, command *cobra.Command, path string)
 
 func (s *sweepRun) complete(ctx context.Context, runs *sweep.Sweep) error {
 	missing := runs.Missing()
-	if s.note(fmt.Sprintf("%d of %d runs are yet to do", missing, runs.Runs())); s.dry {
+	s.note(fmt.Sprintf("%d of %d runs are yet to do", missing, runs.Runs()))
+	if s.dry {
 		return nil
 	}
 	bar := s.newProgress(missing)

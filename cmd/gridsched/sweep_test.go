@@ -31,7 +31,8 @@ func newLab(t *testing.T, runs int, budget string) lab {
 }
 
 func (l lab) must(err error) {
-	if l.Helper(); err != nil {
+	l.Helper()
+	if err != nil {
 		l.Fatal(err)
 	}
 }
@@ -44,7 +45,8 @@ func (l lab) command(name string, args ...string) *exec.Cmd {
 
 func (l lab) run(name string, args ...string) string {
 	text, err := l.command(name, args...).CombinedOutput()
-	if l.Helper(); err != nil {
+	l.Helper()
+	if err != nil {
 		l.Fatalf("%s %v: %v\n%s", name, args, err, text)
 	}
 	return string(text)
@@ -80,7 +82,8 @@ func (l lab) files(results, part string) map[string]string {
 func (l lab) keeps(results string, records map[string]string) {
 	now := l.files(results, "runs")
 	for name, record := range records {
-		if l.Helper(); now[name] != record {
+		l.Helper()
+		if now[name] != record {
 			l.Fatalf("the record %s was %q, and is %q", name, record, now[name])
 		}
 	}
@@ -92,7 +95,8 @@ func (l lab) equalsAFreshRun(results string) {
 	timing := regexp.MustCompile(`"seconds":[^,}]*`)
 	for _, part := range []string{"runs", "answers", "best"} {
 		got, want := timing.ReplaceAllString(fmt.Sprint(l.files(results, part)), ""), timing.ReplaceAllString(fmt.Sprint(l.files("fresh", part)), "")
-		if l.Helper(); got != want || len(l.files(results, part)) == 0 {
+		l.Helper()
+		if got != want || len(l.files(results, part)) == 0 {
 			l.Errorf("%s has\n%.2000s\nwant\n%.2000s", part, got, want)
 		}
 	}
@@ -164,7 +168,8 @@ func TestSlurmCancellingPendingTasksIsNoSuccess(t *testing.T) {
 	l := onSlurm(t, 2, "iterations = 3000")
 	sweep := l.start("--on", "slurm", "--partition", "closed")
 	l.await("pending tasks", func() bool { return len(l.queue()) == 2 })
-	if l.run("scancel", l.queue()...); sweep.Wait() == nil {
+	l.run("scancel", l.queue()...)
+	if sweep.Wait() == nil {
 		t.Error("the sweep succeeded")
 	}
 	if text, err := l.command("gridsched", "sweep", "c.toml", "--on", "slurm", "--time-limit", "61").CombinedOutput(); err == nil || len(l.queue()) > 0 ||

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gridsched/gridsched/bench/disk"
-	"github.com/gridsched/gridsched/bench/slurmcmd"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/slurmcmd"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/clusters"
 	"github.com/gridsched/gridsched/schedule/format/jobfile"
@@ -49,7 +49,8 @@ func (t *traceFlags) register(command *cobra.Command) {
 	seconds(flags, "overrun", "let jobs that reach their limit run on for this `DURATION`, as Slurm does", &t.overrun)
 	flags.Func("until", "leave out the jobs submitted this `DURATION` or more after the first", func(text string) error { return parseSeconds(text, 1, &t.until) })
 	flags.Func("scale-load", "multiply the load by a `FACTOR`, by bringing the submissions closer together", func(text string) (err error) {
-		if t.load, err = parseAmount(text); err == nil && t.load == 0 {
+		t.load, err = parseAmount(text)
+		if err == nil && t.load == 0 {
 			err = errors.New("give a factor above 0")
 		}
 		return err
@@ -123,7 +124,8 @@ func (t *traceFlags) reshape(a *app, p *problem) (trace *batch.Problem, err erro
 	late := *p.trace
 	late.Overrun = int32(t.overrun)
 	first := late.Jobs.Submit[0]
-	if trace, err = late.Window(first+t.from, first+cmp.Or(t.until, 3*batch.MaxTime)); err != nil || t.load == 0 || t.load == 1 {
+	trace, err = late.Window(first+t.from, first+cmp.Or(t.until, 3*batch.MaxTime))
+	if err != nil || t.load == 0 || t.load == 1 {
 		return trace, err
 	}
 	return trace.ScaleLoad(t.load)
@@ -155,7 +157,8 @@ func (t *traceFlags) readMachine(p *problem, rules *site) (err error) {
 			machine, err = clusters.ReadCSV(r, t.columns.of(t.clustersPath, p)...)
 		}
 		p.terms.Prices = machine.Prices
-		if t.options.Clusters = machine.Clusters; err == nil && place {
+		t.options.Clusters = machine.Clusters
+		if err == nil && place {
 			t.options.Nodes, err = machine.Nodes()
 		}
 		return err

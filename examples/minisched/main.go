@@ -30,7 +30,8 @@ import (
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := schedule(ctx, int32(runtime.NumCPU()), os.Stdin, log.New(os.Stderr, "", log.Ltime))
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -64,7 +65,8 @@ func schedule(ctx context.Context, cores int32, input io.Reader, logger *log.Log
 		}
 		select {
 		case line, open := <-lines:
-			if err = advance(); !open {
+			err = advance()
+			if !open {
 				lines = nil
 			} else if rejected := s.submit(line); rejected != nil {
 				logger.Printf("%q is rejected: %v", line, rejected)

@@ -151,7 +151,8 @@ func (s *Shop) preemptiveBound(ops []int32, heads, rests []int64) (bound int64) 
 		if next < len(ops) {
 			slice = min(slice, heads[ops[next]]-now)
 		}
-		if now, left[i] = now+slice, left[i]-slice; left[i] == 0 {
+		now, left[i] = now+slice, left[i]-slice
+		if left[i] == 0 {
 			bound = max(bound, now+rests[ops[ready.Pop().Item]])
 		}
 	}

@@ -121,13 +121,15 @@ func (s *Shop) Topological() []int32 {
 	}
 	order, waiting := make([]int32, 0, s.Len()), make([]int, s.Len())
 	for op := range int32(s.Len()) {
-		if waiting[op] = len(s.Before.Of(op)); waiting[op] == 0 {
+		waiting[op] = len(s.Before.Of(op))
+		if waiting[op] == 0 {
 			order = append(order, op)
 		}
 	}
 	for i := 0; i < len(order); i++ { // it grows
 		for _, next := range s.After.Of(order[i]) {
-			if waiting[next]--; waiting[next] == 0 {
+			waiting[next]--
+			if waiting[next] == 0 {
 				order = append(order, next)
 			}
 		}

@@ -58,7 +58,8 @@ func New(s *Shop) *Graph {
 		for op := s.First[j]; op < s.First[j+1]; op++ {
 			g.before[op].job, g.after[op].job = op-1, op+1
 		}
-		if g.before[end].reach = release; s.First[j] < s.First[j+1] {
+		g.before[end].reach = release
+		if s.First[j] < s.First[j+1] {
 			g.before[s.First[j]].job, g.after[s.First[j+1]-1].job = end, end
 		}
 	}
@@ -95,7 +96,8 @@ func (g *Graph) Focus(lo, hi int) {
 	g.visited = g.visited[:0]
 	clear(g.isVisited)
 	for _, op := range g.order[lo:hi] {
-		if g.visit(g.machine[op]); op == g.First[g.Job[op]] || !g.inFocus(op-1) {
+		g.visit(g.machine[op])
+		if op == g.First[g.Job[op]] || !g.inFocus(op-1) {
 			g.entries = append(g.entries, op)
 		}
 	}

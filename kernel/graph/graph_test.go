@@ -130,7 +130,8 @@ func TestTrialsForetellTheCostOfMostHopsAndTransfers(t *testing.T) {
 			}
 			twins := slices.Clone(moves)
 			vector.Estimate(moves)
-			if plain.Estimate(twins); !slices.Equal(moves, twins) {
+			plain.Estimate(twins)
+			if !slices.Equal(moves, twins) {
 				t.Fatalf("got %v, and from the twins %v", moves, twins)
 			}
 			for _, m := range moves {
@@ -139,7 +140,8 @@ func TestTrialsForetellTheCostOfMostHopsAndTransfers(t *testing.T) {
 					t.Fatalf("%+v closes a cycle", m)
 				}
 				after.RefreshEnds()
-				if tried++; after.Cost() == m.Estimate {
+				tried++
+				if after.Cost() == m.Estimate {
 					exact++
 				}
 			}

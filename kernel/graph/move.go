@@ -25,7 +25,8 @@ func (g *Graph) Apply(m Move) (undo Move, ok bool) {
 	oldPred, oldSucc := g.before[m.Op].machine, g.after[m.Op].machine
 	g.splice(m.Op, pred, succ)
 	from, to := g.rank[m.Op], g.rank[m.Op]
-	switch ok = true; {
+	ok = true
+	switch {
 	case g.rank[pred] > from:
 		to = g.rank[pred]
 		ok = g.overtake(g.before, m.Op, pred, 1)
@@ -70,7 +71,8 @@ func (g *Graph) overtake(s side, op, other, step int32) bool {
 		}
 	}
 	for _, op := range shifted {
-		if marked[op] = false; ok {
+		marked[op] = false
+		if ok {
 			order[at], rank[op] = op, at
 			at += step
 		}

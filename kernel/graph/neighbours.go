@@ -29,7 +29,8 @@ func (g *Graph) walk(s side, op int32, luck uint64) {
 	for {
 		job, machine := s[op].job, s[op].machine
 		luck = luck>>1 | luck<<63
-		if op = job; s[machine].reach+int64(luck&1) > s[job].reach {
+		op = job
+		if s[machine].reach+int64(luck&1) > s[job].reach {
 			op = machine
 		}
 		if !g.inFocus(op) {

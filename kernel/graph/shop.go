@@ -164,7 +164,8 @@ func (s *Shop) setTimes() {
 	}
 	eachTime := func(visit func(time *int64)) {
 		for j := range s.Release {
-			if visit(&s.Release[j]); s.Due[j] != shop.NoDue {
+			visit(&s.Release[j])
+			if s.Due[j] != shop.NoDue {
 				visit(&s.Due[j])
 			}
 		}
@@ -177,7 +178,8 @@ func (s *Shop) setTimes() {
 			s.Unit, rest = rest, s.Unit%rest
 		}
 	})
-	if s.Unit = max(s.Unit, 1); s.Unit > 1 {
+	s.Unit = max(s.Unit, 1)
+	if s.Unit > 1 {
 		eachTime(func(time *int64) { *time /= s.Unit })
 	}
 	s.horizon = s.problem.Horizon() / s.Unit
@@ -188,7 +190,8 @@ func (s *Shop) setTimes() {
 			s.Least[op] = slices.MinFunc(s.Choices(op), func(a, b Choice) int { return cmp.Compare(a.Duration, b.Duration) }).Duration
 			s.Rest[op], rest = rest, rest+s.Least[op]
 		}
-		if s.Typical += rest; rest == 0 {
+		s.Typical += rest
+		if rest == 0 {
 			s.idleEnd = max(s.idleEnd, s.Release[j])
 		}
 	}

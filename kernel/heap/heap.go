@@ -40,7 +40,8 @@ func (h *Heap) Push(key int64, item int32) {
 // Pop removes the least entry.
 func (h *Heap) Pop() Entry {
 	least, last := (*h)[0], (*h)[len(*h)-1]
-	if *h = (*h)[:len(*h)-1]; len(*h) > 0 {
+	*h = (*h)[:len(*h)-1]
+	if len(*h) > 0 {
 		h.Replace(last.Key, last.Item)
 	}
 	return least

@@ -92,7 +92,8 @@ func (pr *Pricer) fill(l *Lists, weights []float64, from, to int, amounts func(f
 				if l.Costs != nil && c.Time != tasks.Forbidden() {
 					l.Costs[at] = pr.p.Cost(from+i, int(c.Machine), c.Time)
 				}
-				if turn++; turn == m {
+				turn++
+				if turn == m {
 					turn = 0
 				}
 			}
@@ -119,7 +120,8 @@ func (pr *Pricer) Bid(weights []float64, pace float64, bids int, random func(n i
 		row := p.Rows(task, task+1, &pr.rows)
 		pr.tuning.SIMD.Cheapest(key[:], row, weights, pr.tags, 0)
 		c := pr.choice(key[0], row, 0)
-		if weights[c.Machine] *= 1 + min(1, pace*c.Time); bid%p.Machines == p.Machines-1 {
+		weights[c.Machine] *= 1 + min(1, pace*c.Time)
+		if bid%p.Machines == p.Machines-1 {
 			for m, ready := range p.Ready {
 				weights[m] *= 1 + min(1, pace*ready*float64(p.Machines)/float64(p.Tasks))
 			}

@@ -36,7 +36,7 @@ type kind struct {
 func (q *Backlog) Insert(f *Fleet, size *Size, e queue.Entry) {
 	k := q.kindOf(size)
 	if k == nil {
-		k = &kind{Queue: queue.Queue{SIMD: f.simd}}
+		k = &kind{SIMD: f.simd}
 		if q.kinds == nil {
 			q.kinds = map[string]*kind{}
 		}

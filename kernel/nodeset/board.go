@@ -206,7 +206,8 @@ func (b *Board) Release(d Demand, parts []Part, span timeline.Span) {
 }
 
 func (b *Board) add(d Demand, parts []Part, span timeline.Span, sign int32) {
-	if span.From = max(span.From, b.now); span.Empty() {
+	span.From = max(span.From, b.now)
+	if span.Empty() {
 		return
 	}
 	if d.Compound() {

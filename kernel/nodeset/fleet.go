@@ -38,7 +38,7 @@ type Fleet struct {
 
 // NewFleet returns an idle machine. It must not move.
 func NewFleet(m *Machine, now int64, simd asm.Mode) *Fleet {
-	f := &Fleet{Sizer: NewSizer(m), Clock: Clock{Now: now}, simd: simd, down: make([]bool, len(m.Names)), grain: m.coarsest()}
+	f := &Fleet{Sizer: NewSizer(m), Now: now, simd: simd, down: make([]bool, len(m.Names)), grain: m.coarsest()}
 	f.Boards, f.distinctions = newBoards(len(m.Clusters)), newDistinctions()
 	f.Rebuild()
 	return f

@@ -69,7 +69,7 @@ func TestEveryBoardCanBeNamed(t *testing.T) {
 				booking.Shares = append(booking.Shares, on.Shares)
 			}
 			plan.Jobs = append(plan.Jobs, booking)
-			s.Queue = append(s.Queue, batch.Queued{Submission: batch.Submission{ID: booking.ID, Estimate: int32(end - start), Request: j.request}})
+			s.Queue = append(s.Queue, batch.Queued{ID: booking.ID, Estimate: int32(end - start), Request: j.request})
 		}
 		if err := batch.CheckPlan(s, plan); err != nil {
 			t.Fatalf("seed %d: %v", seed, err)

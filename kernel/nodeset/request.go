@@ -37,14 +37,17 @@ func (s *Sizer) Demand(r *batch.Request) (Demand, error) {
 		return known, nil
 	}
 	t := &Terms{request: r.Clone(), pass: r.Reservation}
-	if t.scope, err = s.scopeOf(r, d); err != nil {
+	t.scope, err = s.scopeOf(r, d)
+	if err != nil {
 		return Demand{}, err
 	}
-	if t.charges, t.claims, err = s.chargesOf(r.Limits, s.totalOf(d)); err != nil {
+	t.charges, t.claims, err = s.chargesOf(r.Limits, s.totalOf(d))
+	if err != nil {
 		return Demand{}, err
 	}
 	d.Terms = t
-	if d, err = s.withForms(d, device); err != nil {
+	d, err = s.withForms(d, device)
+	if err != nil {
 		return Demand{}, err
 	}
 	if len(s.terms) == mostTerms {
@@ -85,7 +88,8 @@ func (s *Sizer) Running(r *batch.Request, nodes []int32, devices []int, fits fun
 			total[row] += s.classOf[node].declared[row]
 		}
 	}
-	if d.charges, d.claims, err = s.chargesOf(r.Limits, total); err != nil || device == nil {
+	d.charges, d.claims, err = s.chargesOf(r.Limits, total)
+	if err != nil || device == nil {
 		return d, err
 	}
 	if slices.ContainsFunc(devices, func(i int) bool { return i < 0 || i >= device.most }) {

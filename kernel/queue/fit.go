@@ -29,13 +29,15 @@ func (q *Queue) firstFitByBlock(p Position, h Hole) (Position, bool) {
 	narrowest, shortest := q.bounds.narrowest, q.bounds.shortest[class]
 	for ; p.block < len(q.blocks); p = (Position{p.block + 1, 0}) {
 		if p.index == 0 {
-			if p.block += q.SIMD.FirstFit(narrowest[p.block:], shortest[p.block:], h.Narrow, h.Wide, h.Short); p.block == len(q.blocks) {
+			p.block += q.SIMD.FirstFit(narrowest[p.block:], shortest[p.block:], h.Narrow, h.Wide, h.Short)
+			if p.block == len(q.blocks) {
 				break
 			}
 		}
 		b := q.blocks[p.block]
 		procs, durations := b.procs[b.first:b.last], b.durations[b.first:b.last]
-		if p.index += q.SIMD.FirstFit(procs[p.index:], durations[p.index:], h.Narrow, h.Wide, h.Short); p.index < len(procs) {
+		p.index += q.SIMD.FirstFit(procs[p.index:], durations[p.index:], h.Narrow, h.Wide, h.Short)
+		if p.index < len(procs) {
 			return p, true
 		}
 		if b.measured&(1<<class) == 0 {

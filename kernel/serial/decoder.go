@@ -157,7 +157,8 @@ func (d *Decoder) fit(op int32, c *graph.Choice, w *window, from int64) (start, 
 		p := &d.booked[needs[i].Resource]
 		if next := p.obstacle(start, end, needs[i].Amount); next != nil {
 			from, d.Cause[op] = next.from, next.ender
-			if gaps++; gaps > mostGaps {
+			gaps++
+			if gaps > mostGaps {
 				from = max(from, p.latest)
 			}
 			start, end = d.work(c, w, from)
@@ -175,7 +176,10 @@ func (d *Decoder) work(c *graph.Choice, w *window, from int64) (start, end int64
 		if back := crew.Instant(crew.Open(at)); back > at {
 			start, end = w.work(hours, back, c.Duration)
 			at = start
-		} else if at = crew.Closes(at); at < end {
+			continue
+		}
+		at = crew.Closes(at)
+		if at < end {
 			at = hours.Instant(hours.Open(at))
 		}
 	}

@@ -70,7 +70,8 @@ func (p *Pins) add(op int32) (err error) {
 			next.machine = c.From + (p.preferred(op)+tried)%(c.To-c.From)
 			pins := p.byMachine[next.machine]
 			at, _ := slices.BinarySearchFunc(pins, next.start, func(other pin, start int64) int { return cmp.Compare(other.start, start) })
-			if err = p.collision(&next, pins, at); err != nil {
+			err = p.collision(&next, pins, at)
+			if err != nil {
 				continue
 			}
 			p.byMachine[next.machine], p.byOp[op] = slices.Insert(pins, at, next), &next

@@ -39,7 +39,8 @@ func (t *steps) Len() int { return len(t.end) - 1 }
 // If no gap ends within t, it returns false and the earliest start of a gap that might run on past t's end.
 // Time before t begins counts as free.
 func (t *steps) Gap(procs, duration, from int32) (start int32, found bool) {
-	if start = t.simd.Gap(t.end, t.free, procs, duration, from); start != asm.NoGap {
+	start = t.simd.Gap(t.end, t.free, procs, duration, from)
+	if start != asm.NoGap {
 		return start, true
 	}
 	for i := len(t.end) - 1; i > 0 && t.end[i] > from; i-- {

@@ -111,7 +111,8 @@ func (m *Track) Add(start, stop int32, needs []Need, times int32) {
 			for k := first + 1; k <= last; k++ {
 				row[k] += need.Amount * times
 			}
-			if row[0] = math.MaxInt32; len(m.tiles) > 1 {
+			row[0] = math.MaxInt32
+			if len(m.tiles) > 1 {
 				_, row[0] = m.simd.Bounds(row[1:])
 			}
 		}

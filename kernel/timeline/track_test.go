@@ -38,7 +38,8 @@ func TestTrackEqualsSecondBySecond(t *testing.T) {
 			if got != want || least != slices.Min(model[1][span.From:span.Until]) || int(span.Until-span.From-idle) != len(busy) {
 				t.Fatalf("seed %d step %d: gap at %d, want %d; in %v the least is %d and %d s are idle", seed, step, got, want, span, least, idle)
 			}
-			if m.Add(got, got+duration, needs, -1); step%5 == 0 {
+			m.Add(got, got+duration, needs, -1)
+			if step%5 == 0 {
 				m.Add(got, got+duration, needs, 1)
 				continue
 			}

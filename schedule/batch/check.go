@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/gridsched/gridsched/schedule/radix"
+	"github.com/gridsched/gridsched/internal/radix"
 )
 
 // Check returns the first way in which s fails to answer p, or nil. It shares no logic with the schedulers.
@@ -60,7 +60,8 @@ func checkJobs(p *Problem, s *Schedule, byStart []int32) error {
 		case ran[job] > 0 && s.Cluster[i] != s.Cluster[latest[job]]:
 			return fmt.Errorf("job %s changes cluster at %d", jobs.ID[job], start)
 		}
-		if ran[job], latest[job], begun[job] = ran[job]+s.End[i]-start, i, true; s.IsKilled(int(i)) {
+		ran[job], latest[job], begun[job] = ran[job]+s.End[i]-start, i, true
+		if s.IsKilled(int(i)) {
 			ran[job] = 0
 		}
 	}
@@ -86,7 +87,8 @@ func checkCapacity(p *Problem, s *Schedule, byStart, byEnd []int32) error {
 			used[s.Cluster[byEnd[0]]] -= p.Jobs.Procs[s.Job[byEnd[0]]]
 		}
 		c := s.Cluster[i]
-		if used[c] += p.Jobs.Procs[s.Job[i]]; used[c] > p.Clusters[c].Procs {
+		used[c] += p.Jobs.Procs[s.Job[i]]
+		if used[c] > p.Clusters[c].Procs {
 			return fmt.Errorf("job %s starts at %d and puts %d processors in use on cluster %q, which has %d",
 				p.Jobs.ID[s.Job[i]], s.Start[i], used[c], p.Clusters[c].Name, p.Clusters[c].Procs)
 		}

@@ -12,8 +12,8 @@ func samplePlan() (*Snapshot, *Plan) {
 		Running:      []Running{{ID: "r", Nodes: []string{"n1"}, PerNode: cpu(3), End: 10}},
 		Reservations: []Reservation{{Nodes: []string{"n2"}, Start: 30, End: 40}},
 		Queue: []Queued{
-			{Submission: Submission{ID: "a", Estimate: 10, Procs: 2, Request: Request{Partitions: []string{"p"}}, After: []string{"r"}}, Promise: &promise},
-			{Submission: Submission{ID: "b", Estimate: 10, Request: Request{Total: cpu(6)}, Earliest: 5}},
+			{ID: "a", Estimate: 10, Procs: 2, Partitions: []string{"p"}, After: []string{"r"}, Promise: &promise},
+			{ID: "b", Estimate: 10, Total: cpu(6), Earliest: 5},
 		},
 	}, &Plan{Jobs: []Booking{
 		{ID: "a", Start: 10, End: 20, Promise: 50, Nodes: []string{"n1"}},

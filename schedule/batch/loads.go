@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gridsched/gridsched/schedule/radix"
+	"github.com/gridsched/gridsched/internal/radix"
 )
 
 // loads adds up what jobs hold of each node, for the checks.

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/gridsched/gridsched/schedule/radix"
+	"github.com/gridsched/gridsched/internal/radix"
 )
 
 // SlowdownBound is the least run time, in seconds, that bounded slowdown divides by.
@@ -86,7 +86,8 @@ func fairness(users []int32, waits []int64) float64 {
 	var t *total
 	for job, user := range users {
 		if job == 0 || user != users[job-1] {
-			if t = totals[user]; t == nil {
+			t = totals[user]
+			if t == nil {
 				t = new(total)
 				totals[user] = t
 			}

@@ -122,7 +122,8 @@ func checkPlacement(p *Problem, s *Schedule) error {
 				return fmt.Errorf("job %s runs on node %q, outside its partition", p.Jobs.ID[job], node.Name)
 			}
 			for _, o := range outages[part.Node] {
-				if struck = struck || o.Start == s.End[i]; o.Start < s.End[i] && s.Start[i] < o.End {
+				struck = struck || o.Start == s.End[i]
+				if o.Start < s.End[i] && s.Start[i] < o.End {
 					return fmt.Errorf("job %s runs on node %q while it is down", p.Jobs.ID[job], pl.Nodes[part.Node].Name)
 				}
 			}

@@ -67,7 +67,8 @@ func (p *plainText) Transform(dst, src []byte, atEOF bool) (written, read int, e
 		if next < 0 {
 			return n, n, err
 		}
-		if i += next; i+1 == len(src) || src[i+1] != '\n' {
+		i += next
+		if i+1 == len(src) || src[i+1] != '\n' {
 			dst[i] = '\n'
 		}
 	}

@@ -116,7 +116,8 @@ func (p *Problem) Validate() error {
 		err = p.Resources[i].Validate()
 	}
 	for job := 0; job < len(p.Need) && err == nil; job++ {
-		if err = p.Need[job].Validate(); err != nil {
+		err = p.Need[job].Validate()
+		if err != nil {
 			err = fmt.Errorf("job %.40q: %w", p.JobName[job], err)
 		}
 	}

@@ -166,7 +166,8 @@ func (b *Builder) Clock(c Clock) *Builder {
 
 func (b *Builder) calendar(resource string) *Calendar {
 	r, err := b.resource(resource)
-	if b.err = cmp.Or(b.err, err); b.err != nil {
+	b.err = cmp.Or(b.err, err)
+	if b.err != nil {
 		return nil
 	}
 	if int(r) >= len(b.p.Resources.Calendar) {

@@ -83,7 +83,8 @@ func checkCapacity(p *Problem, s *Schedule) error {
 			for ; left[0].time <= start.time; left = left[1:] {
 				used -= left[0].amount
 			}
-			if used += start.amount; used > p.Resources.Instances[r] {
+			used += start.amount
+			if used > p.Resources.Instances[r] {
 				other := starts[r][slices.IndexFunc(starts[r][:i], func(e event) bool { return s.End[e.op] > start.time })]
 				return fmt.Errorf("resource %.40q is held more than %d at a time, at %s, by %s and %s",
 					name, p.Resources.Instances[r], p.Clock.Instant(start.time), p.Describe(other.op), p.Describe(start.op))

@@ -51,7 +51,8 @@ func (t *tally) choice(resources []string, op, resource int32, duration int64) e
 	if more := len(resources) - len(t.usedBy); more > 0 {
 		t.usedBy = append(t.usedBy, make([]int32, more)...)
 	}
-	switch t.choices++; {
+	t.choices++
+	switch {
 	case t.choices > MaxChoices:
 		return fmt.Errorf("the shop has more than %d choices of a resource; split it", MaxChoices)
 	case resource == NoResource && t.bare == op+1:

@@ -40,7 +40,8 @@ func TestCheckNamesEachBrokenRule(t *testing.T) {
 		"resource 7 is unknown":              func(p *Problem, _ *Schedule) { p.Choices.Resource[0] = 7 },
 	} {
 		p, s := example(t)
-		if spoil(p, s); Check(p, s) == nil || !strings.Contains(Check(p, s).Error(), want) {
+		spoil(p, s)
+		if Check(p, s) == nil || !strings.Contains(Check(p, s).Error(), want) {
 			t.Errorf("got %v, want %q", Check(p, s), want)
 		}
 	}

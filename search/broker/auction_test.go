@@ -5,16 +5,16 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/federation"
-	"github.com/gridsched/gridsched/search"
 )
 
 // The auction leaves out asks that cannot matter. No job ends here, so the sites go from idle to full.
 func TestAnAuctionSellsAsIfEverySiteHadBid(t *testing.T) {
 	const sites = 16
 	for seed := range uint64(40) {
-		random, format := search.NewRandom(seed, 0), Auctions()[seed%4]
+		random, format := engine.NewRandom(seed, 0), Auctions()[seed%4]
 		var clusters batch.Clusters
 		var prices []float64
 		for site := range sites {

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/federation"
-	"github.com/gridsched/gridsched/search"
 )
 
 // Options steer a mechanism. The zero value is a good default.
@@ -86,7 +86,7 @@ type Federation struct {
 	overlay
 	clock
 	deliveries       *mailbox[delivery]
-	random           search.Random
+	random           engine.Random
 	loads            []Load
 	absences         []int // that each site is in
 	widest           int32 // of the sites that have not left for good
@@ -113,7 +113,7 @@ func New(name string, clusters batch.Clusters, options Options, seed uint64) (*F
 	}
 	n := len(clusters)
 	f := &Federation{
-		options: options, clusters: clusters, random: search.NewRandom(seed, 1), widest: clusters.Widest(),
+		options: options, clusters: clusters, random: engine.NewRandom(seed, 1), widest: clusters.Widest(),
 		absences: make([]int, n), gone: make([]bool, n), now: -second * batch.MaxTime,
 	}
 	if options.Links == nil {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/gridsched/gridsched/internal/radix"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/schedule/radix"
 )
 
 // news is what the sites have said of their loads, and when. Another site knows what was said one path's delay ago.

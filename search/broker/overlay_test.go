@@ -4,14 +4,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/internal/engine"
 )
 
 // Floyd and Warshall's loop is the twin. A hop weighs 1, and a millisecond more than any number of hops.
 func TestPathsAreTheQuickestAndThenTheShortest(t *testing.T) {
 	const sites, millisecond, unreached = 20, 100, 1 << 40
 	for seed := range uint64(30) {
-		random, links := search.NewRandom(seed, 0), Sparse(sites, 0, seed)
+		random, links := engine.NewRandom(seed, 0), Sparse(sites, 0, seed)
 		var want [sites][sites]int64
 		for pair := range sites * sites {
 			if from, to := pair/sites, pair%sites; from != to {

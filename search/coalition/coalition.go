@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search"
 )
@@ -52,14 +53,14 @@ type game struct {
 	p       *sites.Problem
 	streams []float64
 	options Options
-	run     search.Run
+	run     engine.Run
 }
 
 // Solve takes the rate of each site's own stream, which the site must be able to serve alone. If the time or the context
 // ends first, it returns what it has sampled or, with fewer than two samples, an error.
 func Solve(ctx context.Context, p *sites.Problem, streams []float64, options Options) (*Result, error) {
 	options.Confidence = cmp.Or(options.Confidence, 0.95)
-	g := &game{ctx: ctx, p: p, streams: streams, options: options, run: search.Begin(ctx, &options.Search, 0)}
+	g := &game{ctx: ctx, p: p, streams: streams, options: options, run: engine.Begin(ctx, &options.Search, 0)}
 	if err := g.validate(); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/combin"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search"
@@ -18,7 +19,7 @@ import (
 func draw(t *testing.T, n int, seed uint64) (p *sites.Problem, streams []float64) {
 	p = new(sites.Problem)
 	for i := range n {
-		random := search.NewRandom(seed, uint64(i%max(1, n-1)))
+		random := engine.NewRandom(seed, uint64(i%max(1, n-1)))
 		site := sites.Site{Name: strconv.Itoa(i), Servers: 1 + random.Below(8), ServiceRate: 1 + random.Uniform(), Delay: random.Uniform() / 4}
 		if seed%3 == 2 {
 			site.MaxRate = new(2 * float64(site.Servers) * random.Uniform())
@@ -47,7 +48,7 @@ func TestExactSharesSumToTheGainAndAreTheMeanOverAllOrders(t *testing.T) {
 		n, options := 1+int(seed%5), Options{OneQueue: seed%3 == 1}
 		p, streams := draw(t, n, seed)
 		got, want := solve(t, p, streams, options), make([]float64, n)
-		g, orders := &game{Result: *got, ctx: t.Context(), p: p, streams: streams, options: options, run: search.Begin(t.Context(), &options.Search, 1)}, combin.Permutations(n, n)
+		g, orders := &game{Result: *got, ctx: t.Context(), p: p, streams: streams, options: options, run: engine.Begin(t.Context(), &options.Search, 1)}, combin.Permutations(n, n)
 		for _, order := range orders {
 			added, _ := g.join(order)
 			floats.AddScaled(want, 1/float64(len(orders)), added)
@@ -62,7 +63,7 @@ func TestExactSharesSumToTheGainAndAreTheMeanOverAllOrders(t *testing.T) {
 func TestSampledSharesSumToTheGainAndTheirIntervalsHoldTheExactOnes(t *testing.T) {
 	p, streams := draw(t, MaxExact+1, 1)
 	options := Options{OneQueue: true, Confidence: 0.9, Search: search.Options{Budget: search.Budget{Iterations: 200}}}
-	exact := &game{Result: *solve(t, p, streams, options), ctx: t.Context(), p: p, streams: streams, options: options, run: search.Begin(t.Context(), &options.Search, 1)}
+	exact := &game{Result: *solve(t, p, streams, options), ctx: t.Context(), p: p, streams: streams, options: options, run: engine.Begin(t.Context(), &options.Search, 1)}
 	if err := exact.enumerate(); err != nil {
 		t.Fatal(err)
 	}

@@ -10,9 +10,10 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/engine"
+	"github.com/gridsched/gridsched/internal/radix"
 	"github.com/gridsched/gridsched/kernel/heap"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/schedule/radix"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
 )
@@ -44,7 +45,7 @@ type Result struct {
 // Solve maps the tasks. If the time or the context ends first, those that are left are placed by MCT or,
 // if they have sizes and that would take long, packed largest first.
 func Solve(ctx context.Context, p *tasks.Problem, h Heuristic, options search.Options) (Result, error) {
-	run := search.Begin(ctx, &options, math.MaxInt64)
+	run := engine.Begin(ctx, &options, math.MaxInt64)
 	if !slices.Contains(Names(), string(h)) {
 		return Result{}, fmt.Errorf("the heuristic %q is not one of %v", h, Names())
 	}
@@ -61,7 +62,7 @@ func Solve(ctx context.Context, p *tasks.Problem, h Heuristic, options search.Op
 }
 
 // Map is Solve as a step of another search, on a problem that is known to be valid.
-func (h Heuristic) Map(run *search.Run, p *tasks.Problem) []int32 {
+func (h Heuristic) Map(run *engine.Run, p *tasks.Problem) []int32 {
 	m := newMapping(run, p)
 	switch h {
 	case OLB:
@@ -80,7 +81,7 @@ func (h Heuristic) Map(run *search.Run, p *tasks.Problem) []int32 {
 }
 
 // InOrder is MCT with the tasks in the given order, which lists each once.
-func InOrder(run *search.Run, p *tasks.Problem, order []int32) []int32 {
+func InOrder(run *engine.Run, p *tasks.Problem, order []int32) []int32 {
 	m := newMapping(run, p)
 	m.inOrder(order)
 	return m.finish()
@@ -127,7 +128,7 @@ const unplaced = -1
 
 type mapping struct {
 	*tasks.Problem
-	run     *search.Run
+	run     *engine.Run
 	simd    asm.Mode
 	machine []int32
 	load    []float64
@@ -136,7 +137,7 @@ type mapping struct {
 	gaveUp  bool
 }
 
-func newMapping(run *search.Run, p *tasks.Problem) *mapping {
+func newMapping(run *engine.Run, p *tasks.Problem) *mapping {
 	return &mapping{Problem: p, run: run, simd: run.Tuning().SIMD, machine: slices.Repeat([]int32{unplaced}, p.Tasks), load: p.ReadyTimes()}
 }
 

@@ -3,8 +3,8 @@ package greedy
 import (
 	"sort"
 
+	"github.com/gridsched/gridsched/internal/radix"
 	"github.com/gridsched/gridsched/kernel/heap"
-	"github.com/gridsched/gridsched/schedule/radix"
 	"github.com/gridsched/gridsched/schedule/tasks"
 )
 
@@ -23,7 +23,8 @@ func (m *mapping) maxMin() {
 	}
 	filed, longest := make([]heap.Heap, m.Machines), make([]float64, m.Machines)
 	settle := func(machine int) {
-		if longest[machine] = -tasks.Forbidden(); len(filed[machine]) > 0 {
+		longest[machine] = -tasks.Forbidden()
+		if len(filed[machine]) > 0 {
 			longest[machine] = m.Time(int(filed[machine][0].Item), machine)
 		}
 	}

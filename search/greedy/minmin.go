@@ -3,7 +3,7 @@ package greedy
 import (
 	"slices"
 
-	"github.com/gridsched/gridsched/schedule/radix"
+	"github.com/gridsched/gridsched/internal/radix"
 	"github.com/gridsched/gridsched/schedule/tasks"
 )
 

@@ -31,7 +31,8 @@ func Solve(ctx context.Context, p *groups.Problem, options Options) (*groups.Pla
 		}
 		broken := groups.End
 		if k.open >= 0 && !options.Ungrouped {
-			if broken = k.sum.Plus(need).Exceeds(&k.limits[k.rank]); broken == groups.End {
+			broken = k.sum.Plus(need).Exceeds(&k.limits[k.rank])
+			if broken == groups.End {
 				k.plan.Of[job], k.sum = int32(k.open), k.sum.Plus(need)
 				continue
 			}

@@ -37,7 +37,8 @@ func Run(ctx context.Context, tasks Tasks, tuning cpu.Tuning) error {
 		defer lock.Unlock()
 		from = next
 		for left := room; next < tasks.Count && next-from < most; next++ {
-			if left -= max(0, tasks.Bytes(next)); left < 0 && next > from {
+			left -= max(0, tasks.Bytes(next))
+			if left < 0 && next > from {
 				break
 			}
 		}

@@ -47,7 +47,8 @@ func TestAnErrorOrCancellationStopsTheRun(t *testing.T) {
 			return nil
 		}
 		err := Run(ctx, Tasks{Count: 10_000, Bytes: func(int) int { return 1 }, Steps: steps{step}}, cpu.Tuning{Workers: 4})
-		if cancel(); !errors.Is(err, want) || begun.Load() > 13 {
+		cancel()
+		if !errors.Is(err, want) || begun.Load() > 13 {
 			t.Errorf("got %v after %d steps, want %v", err, begun.Load(), want)
 		}
 	}

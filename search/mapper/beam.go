@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
-	"github.com/gridsched/gridsched/search"
 )
 
 const (
@@ -38,7 +38,7 @@ type child struct {
 }
 
 // search returns an assignment, or nil if it is interrupted, and the iterations that it used.
-func (b *beam) search(m *makespan, o *outlook, random *search.Random, width int) ([]int32, int64) {
+func (b *beam) search(m *makespan, o *outlook, random *engine.Random, width int) ([]int32, int64) {
 	b.outlook, width = o, width/lanes*lanes
 	b.points, b.scores = append(b.points[:0], make([]float32, width*b.dims)...), append(b.scores[:0], slices.Repeat([]float32{dead}, width)...)
 	b.last, b.turns, b.used, b.scores[0] = append(b.last[:0], make([]int32, width)...), append(b.turns[:0], turn{}), lanes, 0
@@ -57,7 +57,7 @@ func (b *beam) search(m *makespan, o *outlook, random *search.Random, width int)
 }
 
 // threshold guesses, from a sample, the score below which the children nearly fill the beam.
-func (b *beam) threshold(width int, random *search.Random) float32 {
+func (b *beam) threshold(width int, random *engine.Random) float32 {
 	const mostSampled, fill = 384, 0.9
 	if len(b.extended) <= width {
 		return dead / 2
@@ -84,7 +84,8 @@ func nthLeast(values []float32, n int) float32 {
 			continue
 		}
 		above := slices.DeleteFunc(values[below:], func(v float32) bool { return !(v > pivot) })
-		if n -= len(values) - len(above); n < 0 {
+		n -= len(values) - len(above)
+		if n < 0 {
 			return pivot
 		}
 		values = above

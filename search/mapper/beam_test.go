@@ -4,11 +4,11 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/internal/engine"
 )
 
 func TestNthLeastAgreesWithSorting(t *testing.T) {
-	random := search.NewRandom(1, 0)
+	random := engine.NewRandom(1, 0)
 	for size := 1; size < 60; size++ {
 		values, kinds := make([]float32, size), 1+random.Below(2*size)
 		for i := range values {

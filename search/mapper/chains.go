@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
-	"github.com/gridsched/gridsched/search"
 )
 
 // These were tuned on generated matrices of up to 20,000 tasks, and matter little.
@@ -20,8 +20,8 @@ const (
 // A machine that stays overloaded has its penalty raised.
 type chains struct {
 	_      cpu.Pad
-	random *search.Random
-	memory search.Memory // of arcs
+	random *engine.Random
+	memory engine.Memory // of arcs
 	rates  []float64     // what a unit of each machine's time is worth
 	growth float64       // the share of itself that a penalty gains, besides its step
 	paid   float64
@@ -58,7 +58,7 @@ type leg struct {
 }
 
 // load starts from an assignment. For each task, addArcs appends its present arc and then any others.
-func (w *chains) load(random *search.Random, from []int32, rates, ready []float64, addArcs func(task int, on int32)) {
+func (w *chains) load(random *engine.Random, from []int32, rates, ready []float64, addArcs func(task int, on int32)) {
 	w.random, w.rates, w.paid = random, rates, 0
 	w.arcs, w.first, w.taken, w.moved, w.kept = w.arcs[:0], w.first[:0], w.taken[:0], w.moved[:0], append(w.kept[:0], from...)
 	w.machines, w.seats = slices.Grow(w.machines[:0], len(rates))[:len(rates)], slices.Grow(w.seats[:0], len(from))[:len(from)]

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
 	"github.com/gridsched/gridsched/schedule/tasks"
-	"github.com/gridsched/gridsched/search"
 )
 
 // thrift is the search for the least cost.
@@ -131,9 +131,9 @@ func (t *thrift) origin() []int32 {
 }
 
 // improve runs one round of so many tasks.
-func (t *thrift) improve(n int, do func(*saver, search.Task) (found, int64)) {
+func (t *thrift) improve(n int, do func(*saver, engine.Task) (found, int64)) {
 	t.workers = append(t.workers, make([]*saver, max(0, n-len(t.workers)))...)
-	t.round(n, func(task search.Task) (found, int64) {
+	t.round(n, func(task engine.Task) (found, int64) {
 		if t.workers[task.Worker] == nil {
 			t.workers[task.Worker] = new(saver)
 		}
@@ -142,7 +142,7 @@ func (t *thrift) improve(n int, do func(*saver, search.Task) (found, int64)) {
 	})
 }
 
-func (t *thrift) walk(w *saver, task search.Task) (found, int64) {
+func (t *thrift) walk(w *saver, task engine.Task) (found, int64) {
 	const shortestWalk = 1000
 	return w.walker.walk(t, task.Random, t.origin(), min(task.Limit/4, max(shortestWalk, int64(t.Tasks/4))), 1)
 }

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/search"
 )
 
 // costWalker is the tabu search for a cost. It swings between assignments that keep the limits and cheaper ones that do not.
@@ -13,7 +13,7 @@ type costWalker struct{ chains }
 
 // walk returns the best assignment within the limits that it meets, if any, and the iterations that it used.
 // Its penalties begin at a multiple of the usual ones.
-func (w *costWalker) walk(t *thrift, random *search.Random, from []int32, limit int64, strictness float64) (best found, used int64) {
+func (w *costWalker) walk(t *thrift, random *engine.Random, from []int32, limit int64, strictness float64) (best found, used int64) {
 	w.prepare(t, random, from)
 	for m := range w.machines {
 		w.machines[m].penalty *= strictness
@@ -40,7 +40,7 @@ func (w *costWalker) walk(t *thrift, random *search.Random, from []int32, limit 
 	return t.find(slices.Clone(w.kept)), used
 }
 
-func (w *costWalker) prepare(t *thrift, random *search.Random, from []int32) {
+func (w *costWalker) prepare(t *thrift, random *engine.Random, from []int32) {
 	// The excess prices of a better assignment sum to less than the gap, and seldom does one take much of it.
 	dearest := t.cost - t.level
 	if t.fastest == nil {

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/search"
 )
 
 // These were tuned with those of the islands. Each dive draws its own temperature and haste from the ranges.
@@ -29,7 +29,7 @@ const (
 type dive struct {
 	_ cpu.Pad
 	*thrift
-	random      *search.Random
+	random      *engine.Random
 	temperature float64
 	machine     []int32
 	open        []openTask
@@ -54,7 +54,7 @@ type bid struct {
 }
 
 // search returns an assignment, which may break limits, and the iterations that it used. It hurries to keep near the limit.
-func (d *dive) search(t *thrift, random *search.Random, from *standing, whole bool, limit int64) ([]int32, int64) {
+func (d *dive) search(t *thrift, random *engine.Random, from *standing, whole bool, limit int64) ([]int32, int64) {
 	d.thrift, d.random, d.work, d.machine = t, random, int64(2*t.Tasks), append(d.machine[:0], from.machine...)
 	d.temperature = max(t.heat*coldestDive*math.Pow(heatSpan, random.Uniform()), 1e-200)
 	haste := leastHaste * math.Pow(hasteSpan, random.Uniform())

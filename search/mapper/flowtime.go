@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/greedy"
 )
 
@@ -28,13 +28,14 @@ func (s *solver) lowerFlowtime() {
 		}
 	}
 	s.start(s.stack())
-	if s.tryMinMin(); s.Ready != nil && !s.run.Interrupted() { // stack is blind to machines that are ready late
+	s.tryMinMin()
+	if s.Ready != nil && !s.run.Interrupted() { // stack is blind to machines that are ready late
 		s.offer(s.find(greedy.InOrder(&s.run, s.Problem, ascending(s.soonest))))
 	}
 	lists := loads.NewLists(s.Problem, flowChoices)
 	for s.priceFlowtime(lists); !s.done(); {
 		priced := s.cost
-		s.round(s.run.Tasks(2), func(t search.Task) (found, int64) {
+		s.round(s.run.Tasks(2), func(t engine.Task) (found, int64) {
 			w := flowWalker{solver: s, lists: lists, random: t.Random, lines: s.lines(s.best), machine: slices.Clone(s.best)}
 			looks := flowSweeps * int64(s.Tasks)
 			machine, used := w.walk(min(min(t.Limit, looks)*looksPerIteration, looks))

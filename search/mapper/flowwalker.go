@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/search"
 )
 
 const (
@@ -18,8 +18,8 @@ const (
 type flowWalker struct {
 	*solver
 	lists   *loads.Lists
-	random  *search.Random
-	memory  search.Memory // of tasks
+	random  *engine.Random
+	memory  engine.Memory // of tasks
 	lines   []line
 	machine []int32
 }

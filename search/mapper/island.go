@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/internal/engine"
 )
 
 // These were tuned on five of Chu and Beasley's and Yagiura's problems, of classes d and e. Only the temperatures matter much.
@@ -81,7 +81,7 @@ func (t *thrift) assess(machine []int32) standing {
 }
 
 // explore is one island's stint: dives, and then a tabu walk. It returns the best assignment within the limits, if that is a record.
-func (t *thrift) explore(w *saver, task search.Task) (best found, used int64) {
+func (t *thrift) explore(w *saver, task engine.Task) (best found, used int64) {
 	is := &t.islands[task.Number]
 	best.cost = t.cost
 	consider := func(machine []int32, restart bool) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
 )
@@ -65,7 +66,7 @@ func (s *solver) sub(p *tasks.Problem, objective tasks.Objective, share float64)
 	if whole := s.options.Search.Time; whole > 0 {
 		options.Search.Time = max(1, time.Duration(share*(1-s.run.TimeSpent())*float64(whole)))
 	}
-	sub := begin(s.ctx, search.Begin(s.ctx, &options.Search, 0), p, &options)
+	sub := begin(s.ctx, engine.Begin(s.ctx, &options.Search, 0), p, &options)
 	sub.closeEnough, sub.largestFirst = s.closeEnough, s.largestFirst
 	return sub
 }

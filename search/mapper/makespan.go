@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/greedy"
 )
 
@@ -32,10 +32,10 @@ func (s *solver) lowerMakespan() {
 	const walks, tasks = 2, 16
 	for gap := math.Inf(1); s.Tasks >= manyTasks && s.Machines <= beamMachines && s.cost-s.bound < gap/2 && !s.done(); {
 		gap = s.cost - s.bound
-		m.improve(walks, func(*worker, search.Task) ([]int32, int64) { return m.best, 0 })
+		m.improve(walks, func(*worker, engine.Task) ([]int32, int64) { return m.best, 0 })
 	}
 	for round := 0; !s.done(); round++ {
-		m.improve(tasks, func(w *worker, t search.Task) ([]int32, int64) { return m.begin(w, t, round) })
+		m.improve(tasks, func(w *worker, t engine.Task) ([]int32, int64) { return m.begin(w, t, round) })
 	}
 }
 
@@ -76,11 +76,11 @@ func (m *makespan) fits(c loads.Choice) bool {
 }
 
 // improve runs one round. Each task walks from the assignment that begin gives it.
-func (m *makespan) improve(tasks int, begin func(*worker, search.Task) ([]int32, int64)) {
+func (m *makespan) improve(tasks int, begin func(*worker, engine.Task) ([]int32, int64)) {
 	const shortestWalk = 500
 	n := m.run.Tasks(tasks)
 	m.workers = append(m.workers, make([]*worker, n-len(m.workers))...)
-	m.round(n, func(t search.Task) (found, int64) {
+	m.round(n, func(t engine.Task) (found, int64) {
 		if m.workers[t.Worker] == nil {
 			m.workers[t.Worker] = &worker{}
 		}
@@ -96,7 +96,7 @@ func (m *makespan) improve(tasks int, begin func(*worker, search.Task) ([]int32,
 }
 
 // begin returns the assignment that a task walks from, and the iterations that it took.
-func (m *makespan) begin(w *worker, t search.Task, round int) ([]int32, int64) {
+func (m *makespan) begin(w *worker, t engine.Task, round int) ([]int32, int64) {
 	const pours, plainWalks = 6, 2 // tasks that begin so; the short ones go last, so that the workers end together
 	if round == 0 && t.Number < pours {
 		poured := m.newPricer().Pour(m.weights, m.order, m.lists, m.level, m.pourPower()*math.Pow(10, t.Random.Uniform()-0.5))

@@ -10,8 +10,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/gridsched/gridsched/internal/engine"
+	"github.com/gridsched/gridsched/internal/radix"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/schedule/radix"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/greedy"
@@ -38,7 +39,7 @@ type Result struct {
 type solver struct {
 	*tasks.Problem
 	ctx          context.Context // of the searches within this one
-	run          search.Run
+	run          engine.Run
 	options      *Options
 	soonest      []float64      // the earliest end of each task, if it were alone
 	largestFirst func() []int32 // for tasks with sizes; it sorts them once
@@ -100,7 +101,7 @@ func Bound(ctx context.Context, p *tasks.Problem, options search.Options) (float
 }
 
 func newSolver(ctx context.Context, p *tasks.Problem, options *Options) (*solver, error) {
-	run := search.Begin(ctx, &options.Search, 0)
+	run := engine.Begin(ctx, &options.Search, 0)
 	switch {
 	case options.Objective > tasks.Cost:
 		return nil, fmt.Errorf("objective %d is unknown", options.Objective)
@@ -121,14 +122,15 @@ func newSolver(ctx context.Context, p *tasks.Problem, options *Options) (*solver
 }
 
 // begin takes a valid problem.
-func begin(ctx context.Context, run search.Run, p *tasks.Problem, options *Options) *solver {
+func begin(ctx context.Context, run engine.Run, p *tasks.Problem, options *Options) *solver {
 	s := &solver{Problem: p, ctx: ctx, run: run, options: options, cost: math.Inf(1), goal: -1}
 	s.largestFirst = sync.OnceValue(func() []int32 { return descending(p.Size) })
 	// A few seconds' work for one core, or up to 20 s for a cost. A small problem gets less.
 	const most, forEachTask = 600_000, 600
 	s.run.Default(min(most, forEachTask*int64(p.Tasks)))
 	// On many tasks the last hundredth of a percent would take nearly all of that, so only a given budget goes after it.
-	if s.closeEnough = 1e-8; options.Search.Budget == (search.Budget{}) && p.Tasks >= manyTasks {
+	s.closeEnough = 1e-8
+	if options.Search.Budget == (search.Budget{}) && p.Tasks >= manyTasks {
 		s.closeEnough = 1e-4
 	}
 	if options.Objective == tasks.Cost {
@@ -267,9 +269,9 @@ func (s *solver) hopeless() bool {
 func (s *solver) done() bool { return s.enough() || s.hopeless() || s.run.Stopped() }
 
 // round runs tasks that each return what they found and the iterations that they used, and takes the best.
-func (s *solver) round(n int, do func(t search.Task) (found, int64)) {
+func (s *solver) round(n int, do func(t engine.Task) (found, int64)) {
 	results := make([]found, n)
-	s.run.Share(n, int64(s.Tasks)*10_000, func(t search.Task) (used int64) {
+	s.run.Share(n, int64(s.Tasks)*10_000, func(t engine.Task) (used int64) {
 		results[t.Number], used = do(t)
 		return used
 	})

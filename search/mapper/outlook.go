@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/search"
 )
 
 // An outlook tells a beam search how promising a partial assignment is.
@@ -53,7 +53,8 @@ func newOutlook(p *part) *outlook {
 		if len(options) > 0 {
 			o.base[task] = options[0].machine
 		}
-		if o.load[o.base[task]] += m.Time(task, int(o.base[task])); len(options) > 1 {
+		o.load[o.base[task]] += m.Time(task, int(o.base[task]))
+		if len(options) > 1 {
 			o.steps = append(o.steps, step{task: int32(task), options: options, size: options[0].price * (1 + float64(orderNoise*random.Uniform()))})
 		}
 		if len(o.steps) > mostSteps {
@@ -94,7 +95,7 @@ func (o *outlook) optionsOf(m *makespan, choices []loads.Choice) (options []opti
 
 // setForms goes from the last step to the first, and widens the Gaussian by one task at a time.
 // It returns false if the run is interrupted.
-func (o *outlook) setForms(level float64, run *search.Run) bool {
+func (o *outlook) setForms(level float64, run *engine.Run) bool {
 	n := len(o.load)
 	g := newGaussian(o.perUnit)
 	// A state's distance from the goal is its point plus offset.

@@ -4,20 +4,20 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
 	"github.com/gridsched/gridsched/schedule/tasks"
-	"github.com/gridsched/gridsched/search"
 )
 
 // part is the problem with some tasks pinned to a machine, and weights that balance what is left.
 type part struct {
 	*makespan
 	loads.Balancer
-	random *search.Random
+	random *engine.Random
 }
 
 // drawPart draws a temperature and what to pin. No one choice suits all problems, so each beam gets its own.
-func (m *makespan) drawPart(random *search.Random) *part {
+func (m *makespan) drawPart(random *engine.Random) *part {
 	// Temperatures are in mean prices, at 32 tasks for each machine. With more, a lower one leaves as many tasks torn.
 	const coldest, span, hottest = 0.012, 8, 0.3
 	heat := min(hottest, coldest*math.Pow(span, random.Uniform())*32*float64(m.Machines)/float64(m.Tasks))

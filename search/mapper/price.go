@@ -3,8 +3,8 @@ package mapper
 import (
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/search"
 )
 
 // listWidth is the number of choices that a task keeps. Twice as many gave no better answers.
@@ -27,17 +27,20 @@ func (s *solver) price() *prices {
 		passes                    = 8               // at most, for each temperature
 	)
 	p := s.firstPrices(listWidth)
-	if s.relist(p); s.Times == nil && s.Memory == nil || !s.mayPrice() {
+	s.relist(p)
+	if s.Times == nil && s.Memory == nil || !s.mayPrice() {
 		return p
 	}
 	best, record := slices.Clone(p.weights), p.level
 	// pass returns to the best weights if the new ones are clearly worse.
 	pass := func() (kept bool) {
 		const clearly = 1e-4
-		if s.relist(p); p.level > record {
+		s.relist(p)
+		if p.level > record {
 			best, record = append(best[:0], p.weights...), p.level
 		}
-		if kept = p.level >= record*(1-clearly); !kept {
+		kept = p.level >= record*(1-clearly)
+		if !kept {
 			copy(p.weights, best)
 			s.relist(p)
 		}
@@ -67,7 +70,7 @@ func (s *solver) mayPrice() bool {
 func (s *solver) bid(weights []float64) {
 	const fastest, slowing, slowest = 0.2, 0.8, 2e-4 // what a mean task raises a weight by
 	const forEachMachine = 16                        // bids at each pace
-	random, meanTime := search.NewRandom(0, 0), s.bound*float64(s.Machines)/float64(s.Tasks)
+	random, meanTime := engine.NewRandom(0, 0), s.bound*float64(s.Machines)/float64(s.Tasks)
 	for pace := fastest; pace > slowest && meanTime > 0 && s.mayPrice(); pace *= slowing {
 		s.pricer(0).Bid(weights, pace/meanTime, min(forEachMachine*s.Machines, 2*s.Tasks), random.Below)
 	}

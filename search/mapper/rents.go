@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
 	"github.com/gridsched/gridsched/schedule/tasks"
-	"github.com/gridsched/gridsched/search"
 )
 
 // rents are near the linear programme's shadow prices of the machines' time. The lists have each task's cheapest
@@ -210,7 +210,7 @@ func (r *rents) conclude(best []float64, record float64) {
 // bid lowers the pace step by step, so that the rents first travel and then settle.
 func (r *rents) bid() {
 	const fastest, slowing, slowest, forEachMachine = 0.2, 0.8, 2e-4, 32
-	random := search.NewRandom(0, 0)
+	random := engine.NewRandom(0, 0)
 	for pace := fastest; pace > slowest && r.mayPrice(); pace *= slowing {
 		r.pricer(0).BidRents(r.Tariff, r.room, r.usual, pace, forEachMachine*r.Machines, random.Below)
 	}

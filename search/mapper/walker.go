@@ -3,8 +3,8 @@ package mapper
 import (
 	"math"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
-	"github.com/gridsched/gridsched/search"
 )
 
 // These were tuned on generated matrices of up to 20,000 tasks. Only the first two matter much.
@@ -22,7 +22,7 @@ type walker struct {
 
 // walk returns the best assignment that it meets within the given moves, which is valid until the next walk, and how
 // many it made.
-func (w *walker) walk(m *makespan, random *search.Random, from found, limit int64) (best []int32, made int64) {
+func (w *walker) walk(m *makespan, random *engine.Random, from found, limit int64) (best []int32, made int64) {
 	w.makespan = m
 	w.prepare(random, from)
 	for record := w.aim(); made < limit && !w.isClose(record) && (made%movesPerClock != 0 || !w.run.Interrupted()); made++ {
@@ -35,7 +35,7 @@ func (w *walker) walk(m *makespan, random *search.Random, from found, limit int6
 	return w.kept, made
 }
 
-func (w *walker) prepare(random *search.Random, from found) {
+func (w *walker) prepare(random *engine.Random, from found) {
 	// The excess prices of a better assignment sum to less than the gap, and seldom does one take much of it.
 	dearest := from.cost - w.level
 	if w.fastest == nil {

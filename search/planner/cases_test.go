@@ -44,7 +44,7 @@ func TestARememberedStartMovesUp(t *testing.T) {
 func TestAnOverrunPutsARememberedJobBackByLittle(t *testing.T) {
 	one := batch.Resources{"cpu": 1}
 	s := &batch.Snapshot{Now: 3600, Nodes: alike(2, "n", one), Running: []batch.Running{{ID: "late", Nodes: []string{"n0"}, PerNode: one, End: 3600}}}
-	s.Queue = []batch.Queued{recalled(Job{ID: "wide", Estimate: 3600, Request: batch.Request{NodeCount: 2, PerNode: one}}, 3600, 3600, "n0", "n1")}
+	s.Queue = []batch.Queued{recalled(Job{ID: "wide", Estimate: 3600, NodeCount: 2, PerNode: one}, 3600, 3600, "n0", "n1")}
 	for i := range int64(8) {
 		start := 7200 + i/2*86_400
 		s.Queue = append(s.Queue, recalled(Job{ID: fmt.Sprint(i), Estimate: 86_400, Procs: 1}, start, start, fmt.Sprint("n", i%2)))
@@ -80,7 +80,7 @@ func TestASmallJobLeavesWholeNodesWhole(t *testing.T) {
 	s := &batch.Snapshot{
 		Nodes:   alike(2, "n", batch.Resources{"cpu": 96, "gpu": 8}),
 		Running: []batch.Running{{ID: "r", Nodes: []string{"n1"}, PerNode: batch.Resources{"cpu": 84, "gpu": 7}, End: 360_000}},
-		Queue:   []batch.Queued{{Submission: Job{ID: "one", Estimate: 360_000, Request: batch.Request{PerNode: batch.Resources{"cpu": 12, "gpu": 1}}}}},
+		Queue:   []batch.Queued{{ID: "one", Estimate: 360_000, PerNode: batch.Resources{"cpu": 12, "gpu": 1}}},
 	}
 	if one := solved(t, s)["one"]; !slices.Equal(one.Nodes, []string{"n1"}) {
 		t.Errorf("the job gets %+v", one)
@@ -92,7 +92,7 @@ func TestALongQueueForOneKindOfNodeHidesNoOtherJob(t *testing.T) {
 	p, err := New(append(alike(1, "c", batch.Resources{"cpu": 64}), alike(1, "g", batch.Resources{"cpu": 4, "gpu": 1})...), 0, DefaultOptions())
 	must(t, err)
 	for i := range 2000 {
-		submitAll(t, p, Job{ID: fmt.Sprint(i), Estimate: 900, Request: batch.Request{PerNode: batch.Resources{"cpu": 4, "gpu": 1}}})
+		submitAll(t, p, Job{ID: fmt.Sprint(i), Estimate: 900, PerNode: batch.Resources{"cpu": 4, "gpu": 1}})
 	}
 	submitAll(t, p, Job{ID: "c0", Estimate: 172_800, Procs: 64}, Job{ID: "c1", Estimate: 172_800, Procs: 64}, Job{ID: "c2", Estimate: 172_800, Procs: 64})
 	p.Dispatch()
@@ -109,7 +109,7 @@ func TestOneEventStartsAWholeArray(t *testing.T) {
 	p, err := New(alike(cores/40, "n", batch.Resources{"cpu": 40, "memory_mb": 40}), 0, DefaultOptions())
 	must(t, err)
 	for i := range 2 * cores {
-		submitAll(t, p, Job{ID: fmt.Sprint(i), Estimate: 86_400, Request: batch.Request{PerNode: batch.Resources{"cpu": 2, "memory_mb": 1}}})
+		submitAll(t, p, Job{ID: fmt.Sprint(i), Estimate: 86_400, PerNode: batch.Resources{"cpu": 2, "memory_mb": 1}})
 	}
 	first := slices.Clone(p.Dispatch())
 	must(t, p.Advance(60))
@@ -132,7 +132,7 @@ func TestSteadyLatenessDoesNotStarveAWideJob(t *testing.T) {
 		}
 	}
 	topUp(48)
-	wide, err := p.Submit(Job{ID: "wide", Estimate: 3600, Request: batch.Request{NodeCount: 8, Exclusive: true}})
+	wide, err := p.Submit(Job{ID: "wide", Estimate: 3600, NodeCount: 8, Exclusive: true})
 	must(t, err)
 	for now := int64(0); ends["wide"] == 0; {
 		if now > wide.Promise+600 {
@@ -165,7 +165,7 @@ func TestAJobThatNeedsANodeGetsOneWheneverItComes(t *testing.T) {
 		p, err := New(alike(2, "n", batch.Resources{"cpu": 4}), 0, Options{})
 		must(t, err)
 		for now := range calm + 1 {
-			job := Job{ID: "j", Estimate: 1, Request: batch.Request{Total: batch.Resources{"cpu": 1}}}
+			job := Job{ID: "j", Estimate: 1, Total: batch.Resources{"cpu": 1}}
 			if now == 0 {
 				job = job4("j", 1)
 			}

@@ -16,7 +16,7 @@ import (
 )
 
 func gpus(id string, n int64, limits ...string) Job {
-	return Job{ID: id, Estimate: 100, Request: batch.Request{PerNode: batch.Resources{"gpu": n}, Limits: limits}}
+	return Job{ID: id, Estimate: 100, PerNode: batch.Resources{"gpu": n}, Limits: limits}
 }
 
 func queueOf(jobs ...Job) (queue []batch.Queued) {
@@ -226,7 +226,8 @@ func TestAnUpdateKeepsThePromiseAndTheDependant(t *testing.T) {
 	p.Dispatch()
 	must(t, errors.Join(p.Advance(10), p.Update(gpus("changed", 8))))
 	plan := p.Plan()
-	if expect(t, plan, "other@100 changed@200 later@300"); plan[1].Promise != 500 {
+	expect(t, plan, "other@100 changed@200 later@300")
+	if plan[1].Promise != 500 {
 		t.Errorf("got %+v", plan)
 	}
 }
@@ -250,7 +251,7 @@ func TestAnUntidySnapshotIsPlannedAndEachFaultNamed(t *testing.T) {
 		return batch.Running{ID: id, Nodes: []string{node}, PerNode: batch.Resources{"memory": bytes}, End: end}
 	}
 	job := func(id string, amounts batch.Resources, after ...string) Job {
-		return Job{ID: id, Estimate: 10, Request: batch.Request{PerNode: amounts}, After: after}
+		return Job{ID: id, Estimate: 10, PerNode: amounts, After: after}
 	}
 	s := &batch.Snapshot{
 		Nodes: alike(1, "n", batch.Resources{"memory": 2048 * gib}), Down: []string{"lost"},
@@ -275,7 +276,7 @@ func busy(t *testing.T) (*Planner, Options) {
 	options.HalfLife = 3600
 	p, err := New(alike(3, "n", batch.Resources{"gpu": 8}), 0, options)
 	must(t, err)
-	spread := Job{ID: "spread", User: "u", Estimate: 900, Request: batch.Request{Total: batch.Resources{"gpu": 11}, Limits: []string{"team"}}}
+	spread := Job{ID: "spread", User: "u", Estimate: 900, Total: batch.Resources{"gpu": 11}, Limits: []string{"team"}}
 	must(t, errors.Join(p.SetLimits([]batch.Limit{{Name: "team", Resources: batch.Resources{"gpu": 12}}}), p.SetUser("u", 3, 500)))
 	submitAll(t, p, spread, gpus("brief", 8))
 	p.Dispatch()
@@ -363,7 +364,7 @@ func TestAnUpdateCanChangeADependencyButMakeNoCycle(t *testing.T) {
 func TestAnExclusiveJobTakesTheNodeThatItsLimitAllows(t *testing.T) {
 	nodes := append(alike(1, "large", batch.Resources{"gpu": 8}), alike(1, "small", batch.Resources{"gpu": 2})...)
 	p := live(t, nodes, 0, batch.Limit{Name: "team", Resources: batch.Resources{"gpu": 4}})
-	if b, err := p.Submit(Job{ID: "a", Estimate: 9, Request: batch.Request{Exclusive: true, Limits: []string{"team"}}}); err != nil || b.Nodes[0] != "small0" {
+	if b, err := p.Submit(Job{ID: "a", Estimate: 9, Exclusive: true, Limits: []string{"team"}}); err != nil || b.Nodes[0] != "small0" {
 		t.Errorf("got %+v, %v", b, err)
 	}
 }

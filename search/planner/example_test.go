@@ -38,7 +38,7 @@ func Example() {
 
 	gpu := batch.Request{PerNode: batch.Resources{"cpu": 4, "gpu": 2}}
 	for _, job := range []planner.Job{
-		{ID: "large", User: "light", Estimate: 3000, Request: batch.Request{NodeCount: 2, Exclusive: true}},
+		{ID: "large", User: "light", Estimate: 3000, NodeCount: 2, Exclusive: true},
 		{ID: "train-1", User: "heavy", Estimate: 900, Request: gpu},
 		{ID: "train-2", User: "light", Estimate: 900, Request: gpu},
 		{ID: "report", User: "light", Estimate: 60, Procs: 1, After: []string{"large"}},
@@ -97,8 +97,8 @@ func ExampleSolve() {
 	snapshot := &batch.Snapshot{
 		Nodes: []batch.Node{{Name: "n1", Resources: batch.Resources{"cpu": 4}}, {Name: "n2", Resources: batch.Resources{"cpu": 4}}},
 		Queue: []batch.Queued{
-			{Submission: planner.Job{ID: "one-node", Estimate: 60, Procs: 6}},
-			{Submission: planner.Job{ID: "spread", Estimate: 60, Request: batch.Request{Total: batch.Resources{"cpu": 6}}}},
+			{ID: "one-node", Estimate: 60, Procs: 6},
+			{ID: "spread", Estimate: 60, Total: batch.Resources{"cpu": 6}},
 		},
 	}
 	result, err := planner.Solve(context.Background(), snapshot, planner.DefaultOptions())
@@ -116,9 +116,8 @@ func ExamplePlanner_Submit() {
 	}, int64(0)
 	plan, err := planner.New(nodes, now, planner.DefaultOptions())
 	check(err)
-	booking, err := plan.Submit(planner.Job{ID: "a", Estimate: 3600, Request: batch.Request{
-		NodeCount: 2, PerNode: batch.Resources{"cpu": 16, "gpu": 1},
-	}})
+	booking, err := plan.Submit(planner.Job{ID: "a", Estimate: 3600,
+		NodeCount: 2, PerNode: batch.Resources{"cpu": 16, "gpu": 1}})
 	check(err)
 	fmt.Println(booking.Start, booking.Nodes, plan.Room(3600))
 	// Output: 0 [g1 g2] 32

@@ -38,7 +38,8 @@ func (m *model) makeNodes() {
 	}
 	for i := range n {
 		node := batch.Node{Name: fmt.Sprint("n", i), Resources: batch.Resources{"cpu": int64(2 << m.pick(3))}}
-		if node.Cluster = node.Name; !m.plain {
+		node.Cluster = node.Name
+		if !m.plain {
 			node.Resources["mem"], node.Resources["gpu"], node.Cluster = int64(4+m.pick(5)), int64(m.pick(3)), fmt.Sprint(i/5)
 			node.Partitions, node.Features, node.Speed = []string{fmt.Sprint("p", i%2)}, []string{fmt.Sprint("f", m.pick(2))}, float64(1+i/5)
 		}
@@ -55,13 +56,15 @@ func (m *model) makeJob() Job {
 	if m.guesses && m.pick(8) == 0 {
 		j.Estimate = 0
 	}
-	if j.PerNode = (batch.Resources{"cpu": int64(1 + m.pick(4))}); m.plain {
+	j.PerNode = (batch.Resources{"cpu": int64(1 + m.pick(4))})
+	if m.plain {
 		return j
 	}
 	if len(m.Nodes[0].Resources) > 1 {
 		j.PerNode["mem"], j.PerNode["gpu"] = int64(m.pick(5)), int64(m.pick(5)/4)
 	}
-	switch j.NodeCount = 1 + m.pick(3); m.pick(12) {
+	j.NodeCount = 1 + m.pick(3)
+	switch m.pick(12) {
 	case 0, 1:
 		j.Request = batch.Request{Total: batch.Resources{"cpu": int64(1 + m.pick(12))}, Exclusive: m.pick(4) == 0}
 	case 2:
@@ -209,7 +212,8 @@ func (m *model) submit() {
 		m.Fatal("WhatIf has changed the plan")
 	}
 	b, err := m.planner.Submit(j)
-	if b.Reason = would.Reason; !reflect.DeepEqual(b, would) || (err == nil) != (wouldErr == nil) || err != nil && !refusal(err) {
+	b.Reason = would.Reason
+	if !reflect.DeepEqual(b, would) || (err == nil) != (wouldErr == nil) || err != nil && !refusal(err) {
 		m.Fatalf("WhatIf gives %+v, %v and Submit %+v, %v", would, wouldErr, b, err)
 	}
 	m.Queue = append(m.Queue, batch.Queued{Submission: j})
@@ -261,7 +265,8 @@ func (m *model) tick(unruly bool) {
 	if m.guessing() {
 		step *= 200 // guesses are minutes at least
 	}
-	if m.Now = min(next, m.Now+step); unruly {
+	m.Now = min(next, m.Now+step)
+	if unruly {
 		m.Now, m.excused = m.Now+int64(m.pick(3)), true
 	}
 	must(m, m.planner.Advance(m.Now))

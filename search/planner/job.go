@@ -121,7 +121,7 @@ func (p *Planner) complete(s *Job, j *job) {
 func (p *Planner) reset(j *job, id string, d nodeset.Demand) {
 	*j = job{
 		id: id, Demand: d, procs: d.Procs(), share: d.Fraction(), submit: p.fleet.Now, bound: batch.NoPromise,
-		spot: spot{parts: j.parts[:0]}, draft: j.draft[:0],
+		parts: j.parts[:0], draft: j.draft[:0],
 	}
 }
 

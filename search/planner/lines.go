@@ -1,8 +1,6 @@
 package planner
 
-import (
-	"github.com/gridsched/gridsched/search"
-)
+import "github.com/gridsched/gridsched/internal/engine"
 
 // lines is the plan as the search sees it: one order for each site. It outlives a search so that its arrays are reused.
 type lines struct {
@@ -11,12 +9,12 @@ type lines struct {
 	transfers bool // jobs may change lines
 	effort    int  // of placing one job, as a board counts it
 	curve     curve
-	memory    search.Memory // of jobs, by slot
-	random    search.Random
+	memory    engine.Memory // of jobs, by slot
+	random    engine.Random
 	ready     []position // jobs that might start now, and have not been tried since the last move
 	aims      int        // how many more of them to try in order of gain
 
-	run    *search.Run
+	run    *engine.Run
 	trials []*trial // one for each worker
 	moves  []move   // of the present round
 	deltas []int64
@@ -29,7 +27,7 @@ func (t *lines) load(p *Planner, curve curve) {
 	if t.task == nil {
 		t.lines, t.task = make([]line, len(p.sites)), t.evaluate
 	}
-	t.jobs, t.effort, t.curve, t.random = 0, p.effort(), curve, search.NewRandom(p.options.Search.Seed, p.searches)
+	t.jobs, t.effort, t.curve, t.random = 0, p.effort(), curve, engine.NewRandom(p.options.Search.Seed, p.searches)
 	t.memory.Reset(len(p.jobs))
 	t.transfers = len(p.sites) > 1 && !p.mixed() && !p.fleet.Coupled()
 	for i, s := range p.sites {
@@ -41,7 +39,7 @@ func (t *lines) load(p *Planner, curve curve) {
 }
 
 // round draws and evaluates moves, and returns the change in cost of each that it got to. It may give up on those that reach bound.
-func (t *lines) round(run *search.Run, moves int, bound int64) []int64 {
+func (t *lines) round(run *engine.Run, moves int, bound int64) []int64 {
 	const nanosecondsPerJob = 5 // of an evaluation, most of which end early
 	t.run, t.moves, t.deltas, t.bound = run, t.moves[:0], t.deltas[:0], bound
 	for range moves {

@@ -167,7 +167,8 @@ func (l *loader) loadParty(group []*batch.Queued) (int32, error) {
 	for i := 0; i < len(group) && err == nil; i++ {
 		after, err = l.loadTimes(j, group[i], after)
 	}
-	if err = cmp.Or(err, l.resolve(j, after)); err != nil {
+	err = cmp.Or(err, l.resolve(j, after))
+	if err != nil {
 		return 0, err
 	}
 	if j.promised {

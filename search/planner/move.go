@@ -36,7 +36,8 @@ func (t *trial) evaluate(m *move, bound int64) int64 {
 	switch {
 	case m.target != l:
 		t.resume(m.target, to)
-		if ok = t.host(l, from, m.target.site) && t.place(m.target, to, m.target.len()); ok {
+		ok = t.host(l, from, m.target.site) && t.place(m.target, to, m.target.len())
+		if ok {
 			t.resume(l, from)
 			ok = t.place(l, from+1, l.len())
 		}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/timeline"
 	"github.com/gridsched/gridsched/search"
 )
@@ -26,7 +27,7 @@ func (p *Planner) Optimize(ctx context.Context, budget search.Budget) search.Res
 		options.Budget = budget
 	}
 	defer p.stopWatch(p.startWatch(), &p.counters.Searching)
-	p.run = search.Begin(ctx, &options, 0)
+	p.run = engine.Begin(ctx, &options, 0)
 	p.extendOverruns(p.fleet.Now - 1)
 	p.repair()
 	for _, s := range p.sites {

@@ -11,9 +11,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/nodeset"
 	"github.com/gridsched/gridsched/schedule/batch"
-	"github.com/gridsched/gridsched/search"
 )
 
 type (
@@ -56,7 +56,7 @@ type Planner struct {
 // scratch is kept only so that its memory is used again.
 type scratch struct {
 	listing  bool // the plan is being listed, so no job may be put back
-	run      search.Run
+	run      engine.Run
 	lines    lines
 	filler   filler
 	one      curves
@@ -97,7 +97,7 @@ func newPlanner(nodes []batch.Node, limits []batch.Limit, now int64, options Opt
 	p := &Planner{
 		options: options, fleet: nodeset.NewFleet(m, now, options.Search.SIMD), longest: m.Clusters.LongestEstimate(),
 		slots: map[string]int32{}, gangs: map[string]int32{}, users: newUsers(options.HalfLife), predictor: newPredictor(), forecaster: newForecaster(),
-		guesses: guesses{guarded: noJob}, survey: survey{at: math.MinInt64 / 2}, ranks: ranks{waiting: map[int64]int{}, left: m.Guarantees()},
+		guarded: noJob, survey: survey{at: math.MinInt64 / 2}, ranks: ranks{waiting: map[int64]int{}, left: m.Guarantees()},
 	}
 	for i := range m.Clusters {
 		p.sites = append(p.sites, newSite(p, i))

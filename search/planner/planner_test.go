@@ -110,7 +110,8 @@ func TestALostNodeBreaksAsFewPromisesAsItCan(t *testing.T) {
 	if broken := p.Broken(); len(broken) != 5 {
 		t.Errorf("%+v are broken", broken)
 	}
-	if must(t, p.NodeUp("n2")); len(p.Broken()) != 0 {
+	must(t, p.NodeUp("n2"))
+	if len(p.Broken()) != 0 {
 		t.Errorf("%+v stay broken", p.Broken())
 	}
 }
@@ -161,10 +162,12 @@ func TestABrokenPromiseIsMendedWhenRoomOpens(t *testing.T) {
 	submitAll(t, p, Job{ID: "r1", Procs: 1, Estimate: 100}, Job{ID: "r2", Procs: 1, Estimate: 100})
 	p.Dispatch()
 	submitAll(t, p, Job{ID: "wide", Procs: 2, Estimate: 5000, Deadline: 5100}, Job{ID: "narrow", Procs: 1, Estimate: 500})
-	if must(t, p.Extend("r1", 1000)); len(p.Broken()) != 1 {
+	must(t, p.Extend("r1", 1000))
+	if len(p.Broken()) != 1 {
 		t.Fatalf("%+v are broken", p.Broken())
 	}
-	if must(t, errors.Join(p.Advance(60), p.Finish("r1"))); len(p.Dispatch())+len(p.Broken()) > 0 {
+	must(t, errors.Join(p.Advance(60), p.Finish("r1")))
+	if len(p.Dispatch())+len(p.Broken()) > 0 {
 		t.Errorf("the plan is %+v", p.Plan())
 	}
 }
@@ -175,7 +178,8 @@ func TestAnEarlierStartOnASlowClusterDoesNotCostADeadline(t *testing.T) {
 	submitAll(t, p, job4("on fast", 400), job4("on slow", 500), Job{ID: "due", Procs: 4, Estimate: 4000, Deadline: 1500})
 	p.Dispatch()
 	must(t, errors.Join(p.Advance(50), p.Finish("on slow")))
-	if p.Optimize(t.Context(), search.Budget{}); len(p.Dispatch()) > 0 || p.Plan()[0].End != 1100 {
+	p.Optimize(t.Context(), search.Budget{})
+	if len(p.Dispatch()) > 0 || p.Plan()[0].End != 1100 {
 		t.Errorf("the plan is %+v", p.Plan())
 	}
 }
@@ -188,7 +192,8 @@ func TestWhatIfBetweenTwoEndsChangesNothing(t *testing.T) {
 		p.Dispatch()
 		must(t, errors.Join(p.Advance(10), p.Finish("r1")))
 		_, err = p.WhatIf(job4("probe", 1))
-		if must(t, errors.Join(err, p.Finish("r2"))); p.Dispatch()[0].ID != "big" {
+		must(t, errors.Join(err, p.Finish("r2")))
+		if p.Dispatch()[0].ID != "big" {
 			t.Errorf("the plan is %+v", p.Plan())
 		}
 	}

@@ -72,7 +72,8 @@ func (t *lines) draw() move {
 // startNow moves a ready job to the front.
 func (t *lines) startNow() move {
 	i, last := 0, len(t.ready)-1
-	if t.aims--; t.aims < 0 {
+	t.aims--
+	if t.aims < 0 {
 		i = t.random.Below(len(t.ready))
 	} else {
 		for k, p := range t.ready {
@@ -92,7 +93,8 @@ func (t *lines) reposition(l *line) move {
 	kind, earlier, later := t.random.Below(3), 0, 0
 	for draw := 0; draw < 4 && l.len() > 1; draw++ {
 		later = 1 + t.random.Below(l.len()-1)
-		if earlier = t.early(later); later > nearby && t.random.Below(3) > 0 {
+		earlier = t.early(later)
+		if later > nearby && t.random.Below(3) > 0 {
 			earlier = later - 1 - t.early(nearby)
 		}
 		if kind == promote || l.starts[later] <= l.latest[earlier] {

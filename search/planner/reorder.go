@@ -119,7 +119,8 @@ func (s *site) tryReorder(curve *curve, stop func() bool) (before, after float64
 	}
 	if s.reorder((*site).pullByUrgency, stop) {
 		s.moveAllUp(stop)
-		if after = cost(); after < before {
+		after = cost()
+		if after < before {
 			return before, after
 		}
 	}

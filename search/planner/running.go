@@ -190,7 +190,7 @@ func (p *Planner) occupy(slot int32, promise, end int64) {
 		j.end, p.freed = end, true
 	}
 	p.begin(slot, tenancy)
-	b := Booking{ID: j.id, Start: j.start, End: j.end, Promise: promise, Forecast: batch.Forecast{Median: j.start, P90: j.start}, Cluster: j.cluster, Reason: batch.Ready}
+	b := Booking{ID: j.id, Start: j.start, End: j.end, Promise: promise, Median: j.start, P90: j.start, Cluster: j.cluster, Reason: batch.Ready}
 	p.place(&b, j.Demand, p.fleet.Tenancy(tenancy).Nodes, j.total, j.tasks)
 	p.started = append(p.started, b)
 	p.counters.Started++

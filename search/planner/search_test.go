@@ -82,7 +82,8 @@ func (w *world) checkPlan(promisesHold bool) {
 	slices.SortFunc(changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.time, b.time), int(a.procs-b.procs)) })
 	used := make([]int32, len(w.clusters))
 	for _, c := range changes {
-		if used[c.cluster] += c.procs; used[c.cluster] > w.clusters[c.cluster].Procs {
+		used[c.cluster] += c.procs
+		if used[c.cluster] > w.clusters[c.cluster].Procs {
 			w.Fatalf("at %d: cluster %d is over capacity at %d", w.now, c.cluster, c.time)
 		}
 	}
@@ -106,7 +107,8 @@ func TestRandomHistories(t *testing.T) {
 			if step < 100 {
 				next = min(next, w.now+random.Int64N(500))
 			}
-			if w.now = max(w.now, next); unruly && random.IntN(10) == 0 {
+			w.now = max(w.now, next)
+			if unruly && random.IntN(10) == 0 {
 				w.now += random.Int64N(300)
 			}
 			must(t, w.planner.Advance(w.now))
@@ -120,7 +122,8 @@ func TestRandomHistories(t *testing.T) {
 			for n := random.IntN(3) + map[int]int{30: 700}[step]; n > 0 && step < 100; n, id = n-1, id+1 {
 				job := randomJob(random, id)
 				b, err := w.planner.Submit(job)
-				if w.jobs[job.ID], w.promises[job.ID] = job, max(b.Start, w.now+options.Grace); err != nil {
+				w.jobs[job.ID], w.promises[job.ID] = job, max(b.Start, w.now+options.Grace)
+				if err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -129,7 +132,8 @@ func TestRandomHistories(t *testing.T) {
 			}
 			for _, b := range w.planner.Dispatch() {
 				w.running = append(w.running, b)
-				if w.ends[b.ID] = w.now + 1 + random.Int64N(w.clusters[b.Cluster].Duration(w.jobs[b.ID].Estimate)); unruly {
+				w.ends[b.ID] = w.now + 1 + random.Int64N(w.clusters[b.Cluster].Duration(w.jobs[b.ID].Estimate))
+				if unruly {
 					w.ends[b.ID] += random.Int64N(500)
 				}
 			}
@@ -157,12 +161,14 @@ func TestAMoveCostsWhatItsEvaluationSaid(t *testing.T) {
 		for range 3000 {
 			m, before := tabu.propose(), tabu.cost()
 			if delta := scratch.evaluate(&m, inadmissible); delta != inadmissible {
-				if m.apply(); tabu.cost() != before+float64(delta) {
+				m.apply()
+				if tabu.cost() != before+float64(delta) {
 					t.Fatalf("%d jobs: %+v goes from %v to %v, not by %d", n, m, before, tabu.cost(), delta)
 				}
 				tabu.findReady()
 				tabu.aims = 0
-				if made++; m.source != m.target {
+				made++
+				if m.source != m.target {
 					transfers++
 				}
 			}

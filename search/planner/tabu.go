@@ -3,7 +3,7 @@ package planner
 import (
 	"math"
 
-	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/internal/engine"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 // the cost. Once a whole neighbourhood has none that does, the best that is not tabu is made although it is worse.
 // Rounds are sized by the plan and the budget, never by the workers, and a short search makes each good move at once.
 // It tries about so many moves at most, and returns the least cost.
-func (t *lines) improve(run *search.Run, budget, most int64, cost float64) float64 {
+func (t *lines) improve(run *engine.Run, budget, most int64, cost float64) float64 {
 	roundSize, patience := int64(t.jobs/2), t.patience(run.Left())
 	if t.effort > 1 {
 		roundSize *= 6 // on nodes the search reaches fewer jobs, and workers would wait while each move is made

@@ -197,14 +197,16 @@ func (t throughputs) weigh(_ []branch, weights []float64) {
 	capacities := slices.Clone(weights)
 	var rates, fitted float64
 	for i, f := range t {
-		if weights[i] = 0; f.n >= enough && f.squares > 0 {
+		weights[i] = 0
+		if f.n >= enough && f.squares > 0 {
 			weights[i] = f.products / f.squares
 			rates, fitted = rates+weights[i], fitted+capacities[i]
 		}
 	}
 	for i, capacity := range capacities {
 		if weights[i] == 0 {
-			if weights[i] = capacity; fitted > 0 {
+			weights[i] = capacity
+			if fitted > 0 {
 				weights[i] *= rates / fitted
 			}
 		}

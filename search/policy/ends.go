@@ -38,7 +38,8 @@ func (e *expectedEnds) add(time int64, procs int32) {
 		b.ends = append(ends[:i], ends[i+1:]...)
 		return
 	}
-	if ends[i] = endAt(time) + expectedEnd(procs); len(ends) == blockEnds {
+	ends[i] = endAt(time) + expectedEnd(procs)
+	if len(ends) == blockEnds {
 		e.split(at)
 	}
 }
@@ -56,7 +57,10 @@ func (e *expectedEnds) remove(time int64, procs int32) {
 	if carried.procs() > procs {
 		copy(ends[i+1:], ends[i:])
 		ends[i] = carried - expectedEnd(procs)
-	} else if b.ends = b.ends[:len(ends)-1]; len(b.ends) == 0 && len(*e) > 1 {
+		return
+	}
+	b.ends = b.ends[:len(ends)-1]
+	if len(b.ends) == 0 && len(*e) > 1 {
 		*e = slices.Delete(*e, at, at+1)
 	}
 }
@@ -87,7 +91,8 @@ func (e *expectedEnds) freeing(now int64, need int32) (time int64, spare int32) 
 		need -= blocks[0].procs
 	}
 	for ends := blocks[0].ends; ; ends = ends[1:] {
-		if need -= ends[0].procs(); need <= 0 {
+		need -= ends[0].procs()
+		if need <= 0 {
 			return now + int64(ends[0]-endAt(now))>>32, -need
 		}
 	}

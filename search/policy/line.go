@@ -155,7 +155,8 @@ func (l *line) age(now int64) (aged bool) {
 func (l *line) putFirst(at queue.Position) {
 	e := l.waiting.At(at)
 	l.remove(at)
-	if e.Key = atCeiling; l.ruleOf != nil {
+	e.Key = atCeiling
+	if l.ruleOf != nil {
 		e.Key = l.tierKey(e.Job) - tierStep/2
 	}
 	l.insert(e)

@@ -76,7 +76,8 @@ func (m *mlfq) Submit(grid Grid, job Job) error {
 
 func (m *mlfq) nextTurn(job int32) queue.Entry {
 	t := &(*m.jobs)[job]
-	if t.length = t.left; int64(t.left) > m.Quanta[t.level] {
+	t.length = t.left
+	if int64(t.left) > m.Quanta[t.level] {
 		t.length = int32(m.Quanta[t.level] + m.Overhead)
 	}
 	return queue.Entry{Key: m.rank(t), Job: job, Procs: t.procs, Duration: t.length}
@@ -90,7 +91,8 @@ func (m *mlfq) Start(job int32, cluster int) {
 	if t.alarm == noAlarm {
 		m.Grid.Start(job, cluster)
 	}
-	if t.start, t.alarm, t.begun = m.Now(), noAlarm, true; int64(t.left) > m.Quanta[t.level] {
+	t.start, t.alarm, t.begun = m.Now(), noAlarm, true
+	if int64(t.left) > m.Quanta[t.level] {
 		m.setAlarm(job, t.start+m.Quanta[t.level])
 	}
 }
@@ -143,7 +145,8 @@ func (m *mlfq) ring(job int32, now int64) {
 		m.easy.enqueue(m, m.nextTurn(job))
 		return
 	}
-	if t.left -= int32(m.Quanta[t.level]); int(t.level) < len(m.Quanta)-1 {
+	t.left -= int32(m.Quanta[t.level])
+	if int(t.level) < len(m.Quanta)-1 {
 		t.level, t.joined = t.level+1, now
 	}
 	if m.easy.waiting.Len() > 0 && m.easy.first().Key <= m.rank(t) {

@@ -46,16 +46,19 @@ func (m *multifactor) admit(j *slurmJob) {
 	}
 	a, isNew := m.root, false
 	for _, share := range path {
-		if isNew = a.byName[share.Holder] == nil; isNew {
+		isNew = a.byName[share.Holder] == nil
+		if isNew {
 			child := &account{parent: a, shares: share.Shares, since: j.submit}
-			if a.children = append(a.children, child); a.byName == nil {
+			a.children = append(a.children, child)
+			if a.byName == nil {
 				a.byName = map[string]*account{}
 			}
 			a.byName[share.Holder] = child
 		}
 		a = a.byName[share.Holder]
 	}
-	if j.account = a; isNew {
+	j.account = a
+	if isNew {
 		m.users++
 		m.share(j.submit)
 	}

@@ -32,7 +32,8 @@ func number(name string) int32 { return int32(binary.LittleEndian.Uint32([]byte(
 func (n *names) ofUser(user int32) string {
 	name, known := n.users[user]
 	if !known {
-		if name = strconv.Itoa(int(user)); n.users == nil {
+		name = strconv.Itoa(int(user))
+		if n.users == nil {
 			n.users = map[int32]string{}
 		}
 		n.users[user] = name

@@ -19,7 +19,8 @@ type planned struct {
 }
 
 func newPlanned(clusters batch.Clusters, o Options) (p planned, err error) {
-	if p.onNodes = o.Nodes != nil; !p.onNodes {
+	p.onNodes = o.Nodes != nil
+	if !p.onNodes {
 		o.Nodes = clusters.Nodes()
 	}
 	if o.HasTiers {

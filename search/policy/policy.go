@@ -145,7 +145,8 @@ func (o *Options) broker(clusters batch.Clusters, newLocal func(batch.Cluster) l
 		return o.federate(clusters, newLocal)
 	}
 	b, err := newChooser(cmp.Or(o.Broker, DefaultBroker), len(clusters), o.Planner.Search.Tuning)
-	switch err = cmp.Or(err, clusters.Validate()); {
+	err = cmp.Or(err, clusters.Validate())
+	switch {
 	case o.Nodes != nil:
 		return nil, errors.New("mlfq and the brokers work on pooled clusters only; replay without nodes and outages")
 	case err != nil:

@@ -97,7 +97,8 @@ func newSlurm(_ context.Context, clusters batch.Clusters, o Options) (Policy, er
 		return nil, err
 	}
 	s.priority = newMultifactor(&s.Scheduler)
-	if s.ground = newSlurmPools(clusters, &s.Scheduler); o.Nodes != nil {
+	s.ground = newSlurmPools(clusters, &s.Scheduler)
+	if o.Nodes != nil {
 		s.ground = newSlurmNodes(o.Nodes, &s.Scheduler)
 	}
 	return s, nil
@@ -310,7 +311,8 @@ func (s *slurm) chooseTested() (seen int) {
 		if !j.withinLimits() || s.MaxJobUser > 0 && byUser[j.User] >= s.MaxJobUser || s.MaxJobPartition > 0 && byPartition[partition] >= s.MaxJobPartition {
 			continue
 		}
-		if s.tested = append(s.tested, j); s.MaxJobUser+s.MaxJobPartition > 0 {
+		s.tested = append(s.tested, j)
+		if s.MaxJobUser+s.MaxJobPartition > 0 {
 			byUser[j.User]++
 			byPartition[partition]++
 		}

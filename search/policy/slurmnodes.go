@@ -90,7 +90,8 @@ func (n *slurmNodes) admit(grid Grid, j *slurmJob) error {
 	if n.shapes[key] == nil {
 		n.shapes[key] = &slurmShape{slurmShapeKey: key, groups: n.groupsOf(key.partitions, request.Partitions)}
 	}
-	if j.shape = n.shapes[key]; len(j.shape.groups) == 0 {
+	j.shape = n.shapes[key]
+	if len(j.shape.groups) == 0 {
 		return errors.New("no node is in its partition")
 	}
 	j.total.add(key.each, count)
@@ -184,7 +185,8 @@ func (n *slurmNodes) fits(j *slurmJob, now int64) bool {
 		return false
 	}
 	for _, g := range s.groups {
-		if j.end = now + g.cluster.Duration(j.Estimate); g.blockedIn != n.pass && n.gather(s, g, period{now, j.end}, now) {
+		j.end = now + g.cluster.Duration(j.Estimate)
+		if g.blockedIn != n.pass && n.gather(s, g, period{now, j.end}, now) {
 			return true
 		}
 	}

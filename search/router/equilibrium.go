@@ -105,7 +105,8 @@ func (e *Equilibrium) reply(ctx context.Context, r *Router, k int, rate float64)
 	for site, part := range best.Rate {
 		own[site], e.Rate[site], e.Wait[site] = part, e.Rate[site]+part, best.Wait[site]
 	}
-	if e.MeanTimes[k] = best.MeanTime; rate > 0 {
+	e.MeanTimes[k] = best.MeanTime
+	if rate > 0 {
 		e.Regret = max(e.Regret, 1-best.MeanTime*rate/before)
 	}
 	return nil

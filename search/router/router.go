@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search"
@@ -32,7 +33,7 @@ type Router struct {
 	p                *sites.Problem
 	background, caps []float64 // the latter may be nil
 	options          search.Options
-	run              search.Run
+	run              engine.Run
 	split            Split
 
 	// low, high and trial are the rates at three marginals. The first two bracket the total rate.
@@ -85,14 +86,15 @@ func (r *Router) Solve(ctx context.Context, rate float64) (*Split, error) {
 	if err := sites.CheckAmount("rate", rate); err != nil {
 		return nil, err
 	}
-	r.run = search.Begin(ctx, &r.options, 1)
+	r.run = engine.Begin(ctx, &r.options, 1)
 	empty := r.pass((*worker).open)
 	if err := r.checkRoom(rate, empty); err != nil {
 		return nil, err
 	}
 	r.scale = min(1, rate/empty.rate)
 	even := r.pass((*worker).spreadEvenly)
-	if r.split.Proportional = even.time / empty.rate; rate <= empty.rate*1e-100 {
+	r.split.Proportional = even.time / empty.rate
+	if rate <= empty.rate*1e-100 {
 		r.sendToFirst(rate)
 		return &r.split, nil
 	}
@@ -140,7 +142,8 @@ func (r *Router) equalise(ctx context.Context, rate float64, empty sums, margina
 			return err
 		}
 		at := r.pass((*worker).match)
-		if r.guess = r.trial; at.rate < rate {
+		r.guess = r.trial
+		if at.rate < rate {
 			low, lowRate, r.low, r.trial = r.marginal, at.rate, r.trial, r.low
 		} else {
 			high, highRate, r.high, r.trial = r.marginal, at.rate, r.trial, r.high

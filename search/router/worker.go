@@ -128,7 +128,8 @@ func (w *worker) match(from, to int) {
 	w.active = w.active[:0]
 	for site := from; site < to; site++ {
 		s, rate := pursuit{site, w.low[site], w.high[site]}, w.guess[site]
-		if w.trial[site], w.slopes[site-from] = 0, 0; w.marginal <= w.alone(site) {
+		w.trial[site], w.slopes[site-from] = 0, 0
+		if w.marginal <= w.alone(site) {
 			continue
 		}
 		if w.caps != nil && w.marginal >= w.full[site] {
@@ -178,7 +179,8 @@ func (w *worker) step(s *pursuit, q mmc.Queue, b float64, perMarginal *float64) 
 		next = spare / (1 + rest/rate*math.Exp(math.Log(queueing/wanted)*queueing*spare/(growth*rate*rest)))
 	}
 	if !(next >= s.low && next <= s.high && next > 0 && next < spare) {
-		if next = (s.low + s.high) / 2; miss < nearEnough {
+		next = (s.low + s.high) / 2
+		if miss < nearEnough {
 			next = rate
 		}
 	}

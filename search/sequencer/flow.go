@@ -3,8 +3,8 @@ package sequencer
 import (
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/shop"
-	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/sequencer/internal/beam"
 )
 
@@ -24,7 +24,7 @@ func (s *solver) flow() {
 	beams := []*beam.Beam{beam.New(s.Shop, false, idle/4), beam.New(s.Shop, true, idle/4)}
 	move := int64(float64(s.pace.move) * s.pace.slowness) // a beam stays in the caches
 	for len(beams) > 0 && s.run.Spent() < share && !s.done() {
-		s.run.Share(len(beams), starts*startTime, func(t search.Task) int64 {
+		s.run.Share(len(beams), starts*startTime, func(t engine.Task) int64 {
 			return min(t.Limit, 1+beams[t.Number].Search(starts)*startTime/move)
 		})
 		if i := slices.IndexFunc(beams, (*beam.Beam).Done); i >= 0 {

@@ -81,7 +81,10 @@ func (w *walker) choose() int {
 		}
 		if m.Estimate < least {
 			chosen, least, ties = i, m.Estimate, 1
-		} else if ties++; w.random.Below(ties) == 0 {
+			continue
+		}
+		ties++
+		if w.random.Below(ties) == 0 {
 			chosen = i
 		}
 	}

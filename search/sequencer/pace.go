@@ -5,7 +5,7 @@ import (
 
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/schedule/shop"
-	"github.com/gridsched/gridsched/search/exact"
+	"github.com/gridsched/gridsched/search/sequencer/internal/exact"
 )
 
 // Sizes, in operations, at which the method changes.
@@ -27,7 +27,8 @@ type pace struct {
 
 func newPace(s *graph.Shop, proof bool) pace {
 	p := pace{ops: int64(s.Len()), node: 1 + exact.NodeTime(s), swap: 100 + 20*int64(s.Machines()), exact: proof}
-	switch p.move = 400 + 3*min(p.ops, largestMove); {
+	p.move = 400 + 3*min(p.ops, largestMove)
+	switch {
 	case s.Objective != shop.Makespan:
 		p.move = 1000 + 12*min(p.ops, largestMove)
 	case s.Flexible:

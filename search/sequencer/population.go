@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/dispatch"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/schedule/shop"
-	"github.com/gridsched/gridsched/search/dispatch"
 )
 
 // population breeds solutions by path relinking and tabu search. Its members must stay apart by a distance that

@@ -3,7 +3,7 @@ package sequencer
 import (
 	"time"
 
-	"github.com/gridsched/gridsched/search/exact"
+	"github.com/gridsched/gridsched/search/sequencer/internal/exact"
 )
 
 // proof runs branch and bound beside the tabu search. One tree looks for anything better than the best solution. Once
@@ -55,7 +55,8 @@ func (p *proof) limit() int64 {
 
 func (p *proof) step(tree *exact.Tree, limit int64) int64 {
 	solution, found, nodes := tree.Round(min(limit, p.limit()))
-	if p.nodes += nodes; found {
+	p.nodes += nodes
+	if found {
 		p.offer(solution)
 	}
 	if tree.Exhausted() {

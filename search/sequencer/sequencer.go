@@ -7,14 +7,18 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/gridsched/gridsched/internal/dispatch"
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/kernel/serial"
 	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/search"
-	"github.com/gridsched/gridsched/search/dispatch"
-	"github.com/gridsched/gridsched/search/exact"
+	"github.com/gridsched/gridsched/search/sequencer/internal/exact"
 	"github.com/gridsched/gridsched/search/sequencer/internal/project"
 )
+
+// MaxProofPairs is the most pairs of operations that may share a resource in a shop that is to be proven.
+const MaxProofPairs = exact.MaxPairs
 
 // Options steer Solve. The zero value minimises the makespan within a budget that suits the shop.
 type Options struct {
@@ -33,14 +37,14 @@ type Options struct {
 type Result struct {
 	search.Result
 	shop.Answer
-	// TooLargeToProve says that Exact was set but had to be ignored, as the shop is past exact.MaxPairs.
+	// TooLargeToProve says that Exact was set but had to be ignored, as the shop is past MaxProofPairs.
 	TooLargeToProve bool
 }
 
 // solver is one call of Solve.
 type solver struct {
 	*graph.Shop
-	run     search.Run
+	run     engine.Run
 	walkers []*walker
 	pace    pace
 	// If the shop has features:
@@ -54,7 +58,7 @@ type solver struct {
 // Solve returns the best schedule that it finds. It stops early once that is proven optimal. When the context is done
 // it returns what it has, and no error, unless that misses a deadline or a fixed start.
 func Solve(ctx context.Context, p *shop.Problem, options Options) (Result, error) {
-	s := &solver{run: search.Begin(ctx, &options.Search, 0)}
+	s := &solver{run: engine.Begin(ctx, &options.Search, 0)}
 	if err := s.prepare(p, &options); err != nil {
 		return Result{}, err
 	}
@@ -212,7 +216,7 @@ func (s *solver) offer(solution graph.Solution) {
 // round runs tasks that each get a seeded walker and a share of the iterations left, and return those that they used.
 func (s *solver) round(tasks int, do func(w *walker, task int, limit int64) int64) {
 	s.walkers = append(s.walkers, make([]*walker, max(0, tasks-len(s.walkers)))...)
-	s.run.Share(tasks, s.pace.move*int64(s.Len()), func(t search.Task) int64 {
+	s.run.Share(tasks, s.pace.move*int64(s.Len()), func(t engine.Task) int64 {
 		if s.walkers[t.Worker] == nil {
 			s.walkers[t.Worker] = s.newWalker()
 		}

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/graph"
-	"github.com/gridsched/gridsched/search"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 type slicer struct {
 	*solver
 	current graph.Solution
-	random  search.Random
+	random  engine.Random
 	// gains has what the last round with 2, 4, 8 ... slices gained. Rounds cost alike, so the greatest goes next.
 	gains []int64
 }
@@ -37,7 +37,7 @@ func (s *solver) newSlicer() *slicer {
 	for n := 4; n <= mostSlices && s.Len()/n >= smallestSlice; n *= 2 {
 		levels++
 	}
-	return &slicer{s, s.best, search.NewRandom(s.run.Seed(), math.MaxUint32), slices.Repeat([]int64{math.MaxInt64}, levels)}
+	return &slicer{s, s.best, engine.NewRandom(s.run.Seed(), math.MaxUint32), slices.Repeat([]int64{math.MaxInt64}, levels)}
 }
 
 func (s *slicer) improve() {
@@ -71,7 +71,8 @@ func (s *slicer) improve() {
 	})
 	before := s.current.Cost
 	s.join(results, n, cut)
-	if s.gains[level] = before - s.current.Cost; s.gains[level] <= 0 {
+	s.gains[level] = before - s.current.Cost
+	if s.gains[level] <= 0 {
 		s.gains[level] = min(0, slices.Min(s.gains)) - 1 // last in line
 	}
 	s.offer(s.current)

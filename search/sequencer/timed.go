@@ -3,8 +3,8 @@ package sequencer
 import (
 	"math"
 
+	"github.com/gridsched/gridsched/internal/dispatch"
 	"github.com/gridsched/gridsched/kernel/graph"
-	"github.com/gridsched/gridsched/search/dispatch"
 	"github.com/gridsched/gridsched/search/sequencer/internal/list"
 	"github.com/gridsched/gridsched/search/sequencer/internal/project"
 )

@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/kernel/serial"
 	"github.com/gridsched/gridsched/kernel/smooth"
-	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/sequencer/internal/list"
 )
 
@@ -25,10 +25,10 @@ type walker struct {
 	list    *list.Search
 	trials  *graph.Trials
 	smooth  *smooth.Graph
-	run     *search.Run
+	run     *engine.Run
 	bound   int64
-	random  search.Random
-	memory  search.Memory
+	random  engine.Random
+	memory  engine.Memory
 	path    []int32
 	moves   []graph.Move
 	best    graph.Solution // of the last walk or annealing

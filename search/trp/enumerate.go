@@ -4,8 +4,8 @@ import (
 	"math/bits"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
-	"github.com/gridsched/gridsched/search"
 )
 
 // An order is a prefix and a suffix. A task takes one set of contenders as the prefix, and lists their orders into a
@@ -34,7 +34,7 @@ func factorial(n int) int64 {
 // enumerator finds the best order of one round after another.
 type enumerator struct {
 	round
-	run      *search.Run
+	run      *engine.Run
 	options  *Options
 	suffixes [MaxContenders + 1][]uint // for each number of contenders, the sets that can be the suffix
 	shards   []*shard
@@ -88,7 +88,8 @@ type block struct {
 // resize makes room for the given number of plays, or for as many as fit the cache.
 func (b *block) resize(tuning cpu.Tuning, plays int64) {
 	const bytesEach = 8 + 4*(3*len(b.plays)+len(b.advanced)+len(b.seconds))
-	if b.size = wholeVectors(int(min(plays, int64(tuning.Tile(bytesEach))))); b.size <= cap(b.orders) {
+	b.size = wholeVectors(int(min(plays, int64(tuning.Tile(bytesEach)))))
+	if b.size <= cap(b.orders) {
 		return
 	}
 	row := func() []int32 { return make([]int32, b.size) }
@@ -138,7 +139,8 @@ func (s *shard) list(prefix order, set uint) {
 	for rest := set; rest != 0; rest &= rest - 1 {
 		i := bits.TrailingZeros(rest)
 		free := p.free[s.second[i]]
-		switch s.step(p, i); {
+		s.step(p, i)
+		switch {
 		case set != 1<<i:
 			s.list(prefix.then(i), set&^(1<<i))
 		case len(s.suffix) == 0:
@@ -220,7 +222,8 @@ func (s *shard) advance(depth int, middle order, waiters []waiter) {
 func (s *shard) finish(depth int, middle order, last *[ending]waiter) {
 	e, plays := s.costing, s.block.plays[depth]
 	for k, w := range last {
-		if e.Hops[k] = s.hops[w.contender]; s.second[last[(k+1)%ending].contender] == s.second[last[(k+2)%ending].contender] {
+		e.Hops[k] = s.hops[w.contender]
+		if s.second[last[(k+1)%ending].contender] == s.second[last[(k+2)%ending].contender] {
 			e.Shared[k] = -1
 		}
 	}
@@ -240,7 +243,8 @@ func (s *shard) finish(depth int, middle order, last *[ending]waiter) {
 	}
 	for _, prefix := range orders[from:min(len(orders), from+asm.Lanes)] {
 		head := prefix<<(4*depth) | middle
-		if s.tryEndings(head, last); s.best.cost == least && s.best.order>>(4*ending) <= head {
+		s.tryEndings(head, last)
+		if s.best.cost == least && s.best.order>>(4*ending) <= head {
 			return
 		}
 	}

@@ -3,9 +3,9 @@ package trp
 import (
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/dispatch"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/kernel/heap"
-	"github.com/gridsched/gridsched/search/dispatch"
 )
 
 // An operation's state.
@@ -61,7 +61,8 @@ func (f *floor) simulate() graph.Solution {
 
 func (f *floor) expect(job int32) {
 	if !f.Done(job) {
-		if f.events.Push(f.Ready[job], job); f.Next[job] > f.First[job] {
+		f.events.Push(f.Ready[job], job)
+		if f.Next[job] > f.First[job] {
 			f.announce(f.Next[job], f.Ready[job])
 		}
 	}
@@ -84,7 +85,8 @@ func (f *floor) arrive(job int32, now int64) {
 	resource, duration := f.Routed(op)
 	f.state[op] = waiting
 	f.queues[resource].waiting.Push(f.Rank(op, now), op)
-	if f.alarm(resource, now); op+1 < f.First[job+1] {
+	f.alarm(resource, now)
+	if op+1 < f.First[job+1] {
 		f.announce(op+1, max(now, f.Free(resource))+duration)
 	}
 }
@@ -108,7 +110,8 @@ func (f *floor) holds(h *heap.Heap, state uint8) bool {
 // they were played.
 func (f *floor) offer(resource int32, now int64) {
 	q := &f.queues[resource]
-	if q.alarmed = false; f.Free(resource) <= now && f.holds(&q.waiting, waiting) {
+	q.alarmed = false
+	if f.Free(resource) <= now && f.holds(&q.waiting, waiting) {
 		op := f.decide(resource, now)
 		job := f.Job[op]
 		for f.Next[job] <= op {
@@ -127,7 +130,8 @@ func (f *floor) decide(resource int32, now int64) (winner int32) {
 	}
 	f.ops = f.ops[:0]
 	cut := f.gather(&q.waiting, waiting, resource)
-	if cut = cut || f.gather(&q.coming, coming, resource); cut {
+	cut = cut || f.gather(&q.coming, coming, resource)
+	if cut {
 		f.cutRounds++
 	} else if len(f.ops) == 1 {
 		return f.ops[0]
@@ -139,7 +143,8 @@ func (f *floor) decide(resource int32, now int64) (winner int32) {
 	}
 	e.set(f.contenders, f.Unit, e.options.Score)
 	best := e.best()
-	if f.rounds++; e.options.Observe != nil {
+	f.rounds++
+	if e.options.Observe != nil {
 		report := Round{Time: now * f.Unit, Resource: resource, Cut: cut, Terms: e.terms(best)}
 		for place := range e.n {
 			report.Order = append(report.Order, f.Job[f.ops[best.at(place, e.n)]])
@@ -156,7 +161,8 @@ func (f *floor) gather(h *heap.Heap, state uint8, resource int32) (cut bool) {
 	for !cut && f.holds(h, state) {
 		op := (*h)[0].Item
 		if current, _ := f.Routed(f.Next[f.Job[op]]); op == f.Next[f.Job[op]] || current != resource {
-			if cut = len(f.ops) == f.enumerator.options.Contenders; !cut {
+			cut = len(f.ops) == f.enumerator.options.Contenders
+			if !cut {
 				f.ops = append(f.ops, op)
 			}
 		}
@@ -178,7 +184,8 @@ func (f *floor) contender(op int32, now int64) Contender {
 		first, duration := f.Routed(op - 1)
 		c.Ready = max(0, f.Free(first)-now) + duration
 	case f.state[op] == waiting && op+1 < f.First[job+1]:
-		if c.Second, c.After = f.Routed(op + 1); c.Second != resource {
+		c.Second, c.After = f.Routed(op + 1)
+		if c.Second != resource {
 			c.SecondFree = max(0, f.Free(c.Second)-now)
 		}
 	}

@@ -95,7 +95,8 @@ func (r *round) set(contenders []Contender, unit int64, score Score) {
 	*r = round{n: n, scale: math.Ldexp(float64(unit), shift), byHold: r.byHold[:0], byReady: r.byReady[:0]}
 	for i, c := range contenders {
 		hop := asm.Hop{Ready: narrow(c.Ready), Hold: narrow(c.Hold), After: narrow(c.After)}
-		if r.hops[i], r.second[i] = hop, i; c.After > 0 {
+		r.hops[i], r.second[i] = hop, i
+		if c.After > 0 {
 			r.second[i] = slices.IndexFunc(contenders, func(other Contender) bool { return other.After > 0 && other.Second == c.Second })
 			r.start.free[r.second[i]] = max(r.start.free[r.second[i]], narrow(c.SecondFree))
 		}
@@ -103,7 +104,8 @@ func (r *round) set(contenders []Contender, unit int64, score Score) {
 		r.costing.Busy += hop.Hold
 		r.byHold, r.byReady = append(r.byHold, i), append(r.byReady, i)
 	}
-	if r.costing.Literal, r.costing.Bias = score == Literal, float32(1/r.scale); score != Literal {
+	r.costing.Literal, r.costing.Bias = score == Literal, float32(1/r.scale)
+	if score != Literal {
 		r.costing.Bias = float32(float64(n) / r.scale)
 	}
 	slices.SortStableFunc(r.byHold, func(a, b int) int { return cmp.Compare(r.hops[a].Hold, r.hops[b].Hold) })

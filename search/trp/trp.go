@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/search"
@@ -89,7 +90,8 @@ func Solve(ctx context.Context, p *shop.Problem, options Options) (Result, error
 // Scores are compared in float32.
 func Best(ctx context.Context, contenders []Contender, options Options) ([]int, Terms, error) {
 	e, err := newEnumerator(ctx, &options)
-	if err = cmp.Or(err, checkContenders(contenders)); err != nil {
+	err = cmp.Or(err, checkContenders(contenders))
+	if err != nil {
 		return nil, Terms{}, err
 	}
 	e.set(contenders, 1, options.Score)
@@ -101,12 +103,13 @@ func Best(ctx context.Context, contenders []Contender, options Options) ([]int, 
 }
 
 func newEnumerator(ctx context.Context, options *Options) (*enumerator, error) {
-	if options.Contenders = cmp.Or(options.Contenders, DefaultContenders); options.Contenders < 1 || options.Contenders > MaxContenders {
+	options.Contenders = cmp.Or(options.Contenders, DefaultContenders)
+	if options.Contenders < 1 || options.Contenders > MaxContenders {
 		return nil, fmt.Errorf("a round may have from 1 to %d contenders, not %d", MaxContenders, options.Contenders)
 	}
 	if options.Score > Literal {
 		return nil, fmt.Errorf("score %d is unknown", options.Score)
 	}
-	run := search.Begin(ctx, &options.Search, math.MaxInt64)
+	run := engine.Begin(ctx, &options.Search, math.MaxInt64)
 	return &enumerator{run: &run, options: options}, nil
 }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gridsched/gridsched/bench/slurmcmd"
+	"github.com/gridsched/gridsched/cmd/internal/slurmcmd"
 )
 
 // Slurm's own bounds, with some room.

@@ -19,13 +19,15 @@ func rank(present []int64, ceiling, floor int64) []int64 {
 			lower = present[last]
 		}
 		step := func() int64 {
-			if upper = ceiling; first > 0 {
+			upper = ceiling
+			if first > 0 {
 				upper = wanted[first-1]
 			}
 			return (upper - lower) / int64(last-first+1)
 		}
 		// Once a run must grow, it grows until it has room for many more.
-		if crowded = crowded || first < last && step() < least; crowded && last < len(present) && step() < roomy {
+		crowded = crowded || first < last && step() < least
+		if crowded && last < len(present) && step() < roomy {
 			continue
 		}
 		for crowded && first > 0 && step() < roomy {
@@ -36,7 +38,8 @@ func rank(present []int64, ceiling, floor int64) []int64 {
 		for i := first; i < last; i++ {
 			wanted[i] = upper - gap*int64(i-first+1)
 		}
-		if first = last + 1; last < len(present) {
+		first = last + 1
+		if last < len(present) {
 			wanted[last] = lower
 		}
 	}
@@ -52,7 +55,8 @@ func longestFall(values []int64, ceiling, floor int64) []bool {
 			continue
 		}
 		length := sort.Search(len(ends), func(k int) bool { return values[ends[k]] <= value })
-		if before[i] = -1; length > 0 {
+		before[i] = -1
+		if length > 0 {
 			before[i] = ends[length-1]
 		}
 		if length == len(ends) {

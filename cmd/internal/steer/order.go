@@ -85,7 +85,8 @@ func (q *queue) contest() *batch.Snapshot {
 		row := q.Row(job.ID)
 		if f := q.families[row.Family]; f != nil && f.listed && (f.steered || f.rival) && !job.Held && len(job.After) == 0 {
 			job.Priority, job.Submit = float64(f.Standing-least)/float64(max(most-least, 1)), new(min(max(row.Submit, row.Eligible), s.Now))
-			if job.Tier *= 2; f.rival && f.Total > floor { // it stays ahead of all steered jobs
+			job.Tier *= 2
+			if f.rival && f.Total > floor { // it stays ahead of all steered jobs
 				job.Tier++
 			}
 			s.Queue = append(s.Queue, job)

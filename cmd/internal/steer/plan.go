@@ -32,7 +32,8 @@ const (
 // It changes the snapshot to the one that it has planned, and checks the plan against that.
 func (l *Learned) Plan(ctx context.Context, s *batch.Snapshot, options search.Options) ([]batch.Booking, error) {
 	areas, work := l.foresee(s)
-	if l.advance(s.Now, work); len(s.Queue) == 0 {
+	l.advance(s.Now, work)
+	if len(s.Queue) == 0 {
 		return nil, nil
 	}
 	s.Queue = choose(s.Queue, areas)

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/gridsched/gridsched/bench/slurmcmd"
+	"github.com/gridsched/gridsched/cmd/internal/slurmcmd"
 	"github.com/gridsched/gridsched/schedule/format/slurm"
 )
 
@@ -42,7 +42,7 @@ type queue struct {
 
 // read takes one look at Slurm, and brings the marks up to date with it. After an error nothing has changed.
 func (s *steerer) read(ctx context.Context) (*queue, error) {
-	q := &queue{Cluster: slurm.Cluster{Zone: s.Zone, TrustFit: true}, families: map[string]*family{}}
+	q := &queue{Zone: s.Zone, TrustFit: true, families: map[string]*family{}}
 	var priorities map[int64]slurmcmd.Priority
 	err := s.Client.Present(ctx, &q.Cluster, func() (err error) {
 		priorities, err = s.Client.Priorities(ctx)
@@ -126,7 +126,8 @@ func (q *queue) add(j *slurm.Job, priorities map[int64]slurmcmd.Priority) {
 	f.waits, f.partitions = true, append(f.partitions, j.Partitions()...)
 	if p, listed := priorities[j.Number]; listed {
 		direct := f.Direct || p.Direct
-		if f.factors = append(f.factors, p.Site); p.Total > f.Total {
+		f.factors = append(f.factors, p.Site)
+		if p.Total > f.Total {
 			f.Priority = p
 		}
 		f.listed, f.Direct = true, direct

@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/gridsched/gridsched/bench/disk"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
 )
 
 const stateVersion = 1

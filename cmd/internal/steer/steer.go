@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gridsched/gridsched/bench/slurmcmd"
+	"github.com/gridsched/gridsched/cmd/internal/slurmcmd"
 	"github.com/gridsched/gridsched/schedule/format/slurm"
 	"github.com/gridsched/gridsched/search"
 )
@@ -77,7 +77,8 @@ func with(options Options, writes bool, work func(*steerer) error) (err error) {
 		defer l.Unlock() //nolint:errcheck // the end of the process frees it too
 	}
 	s := &steerer{Options: options}
-	if s.state, err = loadState(options.State); err != nil {
+	s.state, err = loadState(options.State)
+	if err != nil {
 		return err
 	}
 	return work(s)
@@ -194,7 +195,8 @@ func (s *steerer) learn(q *queue) {
 		if j.Phase != slurm.Ended || !j.Ran() {
 			continue
 		}
-		if ended[j.ID] = true; !s.ended[j.ID] && (s.ended != nil || j.End > s.state.Seen) {
+		ended[j.ID] = true
+		if !s.ended[j.ID] && (s.ended != nil || j.End > s.state.Seen) {
 			news = append(news, j)
 		}
 	}

@@ -64,9 +64,8 @@ func newFake(t testing.TB, nodes int, jobs ...fakeJob) *fake {
 	f.write("partition.out", fmt.Sprintf("PartitionName=a TotalNodes=%d\nPartitionName=b TotalNodes=%[1]d\n", nodes))
 	f.write("licenses.out", "No licenses configured in Slurm.\n")
 	f.write("reservation.out", "No reservations in the system\n")
-	f.steerer = &steerer{Options: Options{
-		Log: slog.New(slog.NewTextHandler(&f.log, nil)), State: filepath.Join(f.dir, "state.json"), Zone: time.UTC, Apply: true, MaxUpdates: 200, Cycles: 1,
-	}}
+	f.steerer = &steerer{
+		Log: slog.New(slog.NewTextHandler(&f.log, nil)), State: filepath.Join(f.dir, "state.json"), Zone: time.UTC, Apply: true, MaxUpdates: 200, Cycles: 1}
 	f.state, _ = loadState(f.State)
 	f.publish()
 	return f
@@ -151,18 +150,21 @@ func longestFirst() []fakeJob {
 
 func TestAnOrderIsSetOnceAndUndoneAfterARestart(t *testing.T) {
 	f := newFake(t, 1, longestFirst()...)
-	if f.Apply = false; f.step() != 0 || !strings.Contains(f.log.String(), "rank=1 job=4") {
+	f.Apply = false
+	if f.step() != 0 || !strings.Contains(f.log.String(), "rank=1 job=4") {
 		t.Fatal("a dry run changes something, or shows nothing: ", f.log.String())
 	}
 	f.Apply, f.Comments = true, true
-	if f.step(); !slices.Equal(f.ranking(), []int{4, 3, 2}) || f.jobs[3].comment != "gridsched-forecast:2027-01-15T13:00+0000" || f.jobs[2].comment != "mine" {
+	f.step()
+	if !slices.Equal(f.ranking(), []int{4, 3, 2}) || f.jobs[3].comment != "gridsched-forecast:2027-01-15T13:00+0000" || f.jobs[2].comment != "mine" {
 		t.Fatalf("%+v", f.jobs)
 	}
 	if updates := f.step(); updates != 0 {
 		t.Errorf("with nothing new, %d updates are sent", updates)
 	}
 	f.jobs = append(f.jobs, fakeJob{cpus: 64, minutes: 52})
-	if f.publish(); f.step() > 2 || !slices.Equal(f.ranking(), []int{4, 3, 5, 2}) {
+	f.publish()
+	if f.step() > 2 || !slices.Equal(f.ranking(), []int{4, 3, 5, 2}) {
 		t.Errorf("a newcomer changes others: %+v", f.jobs)
 	}
 	f.jobs[1].site = 7 // an administrator's
@@ -171,7 +173,8 @@ func TestAnOrderIsSetOnceAndUndoneAfterARestart(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := append(longestFirst(), fakeJob{cpus: 64, minutes: 52})
-	if want[1].site = 7; f.apply() != 4 || !slices.Equal(f.jobs, want) {
+	want[1].site = 7
+	if f.apply() != 4 || !slices.Equal(f.jobs, want) {
 		t.Errorf("%+v", f.jobs)
 	}
 }
@@ -181,7 +184,8 @@ func TestOthersFactorsAndPartitionsAreLeftAlone(t *testing.T) {
 	f := newFake(t, 1, jobs...)
 	f.Partitions = []string{"a"}
 	// Job 6 stays on top. Jobs 2 and 3 are planned after job 5, and so are not raised over it.
-	if f.step(); !slices.Equal(f.ranking(), []int{6, 4, 2, 3, 5}) || f.jobs[5].site != 5000 || f.jobs[4].site|f.jobs[2].site|f.jobs[1].site != 0 {
+	f.step()
+	if !slices.Equal(f.ranking(), []int{6, 4, 2, 3, 5}) || f.jobs[5].site != 5000 || f.jobs[4].site|f.jobs[2].site|f.jobs[1].site != 0 {
 		t.Errorf("%+v", f.jobs)
 	}
 	if !strings.Contains(f.log.String(), "partition a shares nodes with b") {

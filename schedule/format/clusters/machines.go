@@ -52,7 +52,8 @@ func ReadMachines(r io.Reader) (Machine, error) {
 
 // machineFields splits a line at tabs, or at spaces if it has none. A comment or an empty line has no fields.
 func machineFields(line string) []string {
-	if line = strings.TrimSpace(line); line == "" || line[0] == ';' || line[0] == '#' {
+	line = strings.TrimSpace(line)
+	if line == "" || line[0] == ';' || line[0] == '#' {
 		return nil
 	}
 	if !strings.Contains(line, "\t") {

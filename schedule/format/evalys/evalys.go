@@ -5,9 +5,9 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/gridsched/gridsched/internal/seats"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/table"
-	"github.com/gridsched/gridsched/schedule/seats"
 )
 
 // Write writes one row for each slice of a schedule that has passed batch.Check, and has each job's slices in order.
@@ -23,7 +23,8 @@ func Write(w io.Writer, p *batch.Problem, s *batch.Schedule, workload string) er
 	return table.WriteRows(w, header, s.Len(), func(i int) []string {
 		job, start, end, success := s.Job[i], s.Start[i], s.End[i], "1"
 		id, submit := p.Jobs.ID[job], ready[job]
-		if ready[job], slices[job] = end, slices[job]+1; slices[job] > 1 {
+		ready[job], slices[job] = end, slices[job]+1
+		if slices[job] > 1 {
 			id += "@" + number(slices[job])
 		}
 		if s.IsKilled(i) {
@@ -70,7 +71,8 @@ func numberProcessors(p *batch.Problem, s *batch.Schedule) func(slice int) strin
 		for hold := firstHold[slice]; hold < firstHold[slice+1]; hold++ {
 			for _, r := range ranges[hold] {
 				first := firstProcessor[holds[hold].Pool]
-				if text = strconv.AppendInt(append(text, ' '), first+r.From, 10); r.To > r.From+1 {
+				text = strconv.AppendInt(append(text, ' '), first+r.From, 10)
+				if r.To > r.From+1 {
 					text = strconv.AppendInt(append(text, '-'), first+r.To-1, 10)
 				}
 			}

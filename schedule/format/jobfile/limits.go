@@ -85,13 +85,15 @@ func (l *limitRow) read(row *table.Row) {
 	}
 	if row.Has("tier") {
 		tier := row.Int("tier")
-		if l.tier = new(int32(tier)); max(tier, -tier) > batch.MaxTier {
+		l.tier = new(int32(tier))
+		if max(tier, -tier) > batch.MaxTier {
 			row.Fail(fmt.Errorf("tier is %d; give from %d to %d", tier, -batch.MaxTier, batch.MaxTier))
 		}
 	}
 	if has("time_limit") {
 		limit := seconds(row, "time_limit")
-		if l.maxTime = int32(limit); limit < 1 || limit > batch.MaxDuration {
+		l.maxTime = int32(limit)
+		if limit < 1 || limit > batch.MaxDuration {
 			row.Fail(fmt.Errorf("time_limit is %.40q; give from a second to ten years", row.Optional("time_limit")))
 		}
 	}

@@ -20,7 +20,7 @@ type size struct {
 }
 
 func newPacker(nodes []batch.Node) *packer {
-	p := &packer{Placement: batch.Placement{Nodes: nodes}, fewest: map[size]int32{}}
+	p := &packer{Nodes: nodes, fewest: map[size]int32{}}
 	seen := map[[3]int64]bool{}
 	for _, node := range nodes {
 		has := node.Resources

@@ -152,7 +152,8 @@ func (r *reader) add(row *table.Row) error {
 func (r *reader) schedule(policy string) (*batch.Schedule, error) {
 	i := slices.IndexFunc(r.runs, func(run Run) bool { return run.Policy == policy })
 	if i < 0 {
-		if i = len(r.runs); i == maxRuns {
+		i = len(r.runs)
+		if i == maxRuns {
 			return nil, fmt.Errorf("the file has more than %d policies; split it", maxRuns)
 		}
 		r.runs = append(r.runs, Run{policy, batch.NewSchedule(0)})

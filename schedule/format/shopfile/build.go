@@ -264,10 +264,12 @@ func (a *assembly) addNeeds(c *draftChoice) {
 func (a *assembly) addArcs(line int, cell string) {
 	find := func(item string) (job *draftJob, stage string) {
 		name, stage, cut := strings.CutLast(item, ":")
-		if job = a.byName[item]; job != nil || !cut {
+		job = a.byName[item]
+		if job != nil || !cut {
 			return job, ""
 		}
-		if job = a.byName[name]; job == nil || job.stage(stage) == nil {
+		job = a.byName[name]
+		if job == nil || job.stage(stage) == nil {
 			return nil, ""
 		}
 		return job, stage

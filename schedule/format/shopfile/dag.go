@@ -40,7 +40,8 @@ func (s *sheet) buildGraph() (*shop.Problem, error) {
 		err := flexible(append([]int64{1}, r.values...), func(first bool, machine, duration int64) {
 			addChoice(&b, first, strconv.FormatInt(machine, 10), duration)
 		})
-		if err = cmp.Or(err, b.Err()); err != nil {
+		err = cmp.Or(err, b.Err())
+		if err != nil {
 			return nil, format.At(r.line, err)
 		}
 	}

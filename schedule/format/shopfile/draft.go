@@ -272,7 +272,8 @@ func (j *draftJob) sortStages() error {
 	seen := map[string]bool{}
 	for i := 0; !numbered && i < len(j.choices); i++ {
 		c := &j.choices[i]
-		switch c.place = float64(i); {
+		c.place = float64(i)
+		switch {
 		case c.stage == "":
 		case i > 0 && c.stage == j.choices[i-1].stage:
 			c.place = j.choices[i-1].place

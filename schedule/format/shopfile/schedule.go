@@ -56,7 +56,8 @@ func (d *Draft) readRows(r io.Reader, options []table.Option) error {
 		if seen[key] || len(seen) == shop.MaxChoices {
 			return fmt.Errorf("job %.40q stage %.40q is repeated, or the file has more than %d rows; give one for each operation", planned.job, planned.stage, shop.MaxChoices)
 		}
-		if seen[key] = true; planned.start.line > 0 {
+		seen[key] = true
+		if planned.start.line > 0 {
 			d.start = append(d.start, planned)
 		}
 		return nil

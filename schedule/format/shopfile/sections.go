@@ -38,7 +38,8 @@ func split(text []byte) ([]section, error) {
 			return nil, format.At(number, fmt.Errorf("the file has more than %d lines, or one of more than %d bytes; check that it is the right one", mostLines, format.MaxLine))
 		}
 		content, _, _ = bytes.Cut(content, []byte("#"))
-		if content = bytes.Trim(content, " \t\r\n,;\x1a"); len(content) == 0 {
+		content = bytes.Trim(content, " \t\r\n,;\x1a")
+		if len(content) == 0 {
 			continue
 		}
 		start := strings.ToLower(strings.Join(strings.Fields(string(content[:min(len(content), 80)])), " "))
@@ -107,7 +108,8 @@ func (s section) numbers() (sheet sheet, err error) {
 	if len(words) < 2 || len(words) > jobShopHeader && !s.taillard {
 		return sheet, errHeaderWords(header.number, len(words))
 	}
-	if sheet.header, err = parse(header.number, words[:2]); err != nil {
+	sheet.header, err = parse(header.number, words[:2])
+	if err != nil {
 		return sheet, err
 	}
 	if three, err := parse(header.number, words); len(words) == 3 && err == nil {
@@ -160,7 +162,8 @@ func fields(text []byte, separators string) [][]byte {
 func parse(number int, words [][]byte) (r row, err error) {
 	r = row{number, make([]int64, len(words))}
 	for i, word := range words {
-		if r.values[i], err = whole(string(word)); err != nil {
+		r.values[i], err = whole(string(word))
+		if err != nil {
 			return r, format.At(number, err)
 		}
 	}

@@ -42,7 +42,8 @@ func read(r io.Reader, jobSize float64, withStreams bool, options []table.Option
 			return err
 		}
 		servers, serviceRate, delay, bandwidth := row.Int("servers"), row.Float("service_rate"), row.FloatOr("delay", 0), row.FloatOr("bandwidth", math.Inf(1))
-		if err = sites.CheckServers(servers, serviceRate); err == nil && (delay < 0 || bandwidth <= 0 || jobSize/bandwidth > sites.MaxAmount) {
+		err = sites.CheckServers(servers, serviceRate)
+		if err == nil && (delay < 0 || bandwidth <= 0 || jobSize/bandwidth > sites.MaxAmount) {
 			err = fmt.Errorf("the delay is %v and the bandwidth %v; give a delay of 0 or more, and a positive bandwidth in the unit of --size, or none", delay, bandwidth)
 		}
 		if err != nil {

@@ -46,7 +46,7 @@ func accountingColumns() table.Columns {
 // A job arrives when it became eligible. Steps are left out, and each run of a requeued job is a job, with #2 and on added to its id.
 // A run that several rows describe, as in overlapping exports, counts once. zone is that of times that have no offset.
 func ReadAccounting(r io.Reader, options swf.Options, zone *time.Location) (*batch.Problem, swf.Notes, error) {
-	a := accountingReader{parser: parser{zone: zone, export: SacctCommand}, log: swf.NewLog(options)}
+	a := accountingReader{zone: zone, export: SacctCommand, log: swf.NewLog(options)}
 	columns := accountingColumns()
 	err := table.Read(r, columns, a.readRow)
 	if err == nil && len(a.runs) == 0 {
@@ -85,10 +85,10 @@ func (a *accountingReader) readRow(row *table.Row) error {
 		return a.err
 	}
 	cpus, tres := row.Optional("ncpus", "alloccpus", "reqcpus"), row.Optional("alloctres", "reqtres")
-	r := run{line: row.Line, Entry: swf.Entry{ID: strings.Clone(id), User: a.log.User(row.Optional("user", "uid")), Estimate: a.timeLimit(row)}}
-	r.Origin = a.log.Origin(batch.Origin{
-		User: row.Optional("user", "uid"), Account: row.Optional("account"), Partition: row.Optional("partition"), QOS: row.Optional("qos"),
-	})
+	r := run{line: row.Line, ID: strings.Clone(id), User: a.log.User(row.Optional("user", "uid")), Estimate: a.timeLimit(row),
+		Origin: a.log.Origin(batch.Origin{
+			User: row.Optional("user", "uid"), Account: row.Optional("account"), Partition: row.Optional("partition"), QOS: row.Optional("qos"),
+		})}
 	a.readTimes(row, &r)
 	if r.started && tres != "" {
 		total, nodes := a.resources(tres)

@@ -93,7 +93,8 @@ func (c *Cluster) limitsOf(o batch.Origin) (limits []batch.Limit) {
 	}
 	var group, perUser, perAccount batch.Limit // what is capped so far
 	add := func(name string, l batch.Limit, capped *batch.Limit) {
-		if l.Name = name; (l.Jobs != nil || len(l.Resources) > 0) && !covers(capped, &l) {
+		l.Name = name
+		if (l.Jobs != nil || len(l.Resources) > 0) && !covers(capped, &l) {
 			limits = append(limits, l)
 		}
 	}

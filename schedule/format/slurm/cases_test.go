@@ -32,7 +32,8 @@ func planned(t *testing.T, c *Cluster) string {
 	if err == nil {
 		_, err = fill(&c.Snapshot)
 	}
-	if err = cmp.Or(err, batch.CheckPlan(&c.Snapshot, &result.Plan)); err != nil {
+	err = cmp.Or(err, batch.CheckPlan(&c.Snapshot, &result.Plan))
+	if err != nil {
 		t.Fatal(err)
 	}
 	c.Explain(&result.Plan)
@@ -170,7 +171,8 @@ func FuzzPlan(f *testing.F) {
 		c := &Cluster{Zone: time.UTC}
 		err := errors.Join(c.ReadNodes(strings.NewReader(nodes)), c.ReadSettings(strings.NewReader(settings)),
 			c.ReadReservations(strings.NewReader(reservations)), c.ReadDetails(strings.NewReader(details)), c.ReadQueue(strings.NewReader(queue)))
-		if _, _ = c.Scheduler(); err == nil && len(c.Snapshot.Queue)+len(c.Snapshot.Nodes) < 200 {
+		_, _ = c.Scheduler()
+		if err == nil && len(c.Snapshot.Queue)+len(c.Snapshot.Nodes) < 200 {
 			planned(t, c)
 		}
 	})

@@ -26,7 +26,8 @@ func satisfies(features []string, constraint string) bool {
 	levels, counted := []level{{value: true}}, strings.Contains(constraint, "*")
 	combine := func(value bool) {
 		top := &levels[len(levels)-1]
-		if value = value != top.not; top.or {
+		value = value != top.not
+		if top.or {
 			top.value = top.value || value
 		} else {
 			top.value = top.value && value
@@ -36,7 +37,8 @@ func satisfies(features []string, constraint string) bool {
 	for rest := constraint; rest != "" && len(levels) <= deepest; {
 		length := strings.IndexAny(rest+"&", "&|,()[]!")
 		word, top := rest[:max(length, 1)], &levels[len(levels)-1]
-		switch rest = rest[len(word):]; word {
+		rest = rest[len(word):]
+		switch word {
 		case "|", "&", ",":
 			top.or = word == "|" || counted && len(levels) == 1+strings.Count(constraint[:1], "[")
 		case "!":

@@ -93,7 +93,8 @@ func (b *builder) guessLimits(members []member) {
 			continue
 		}
 		name := m.Reason + " of user " + m.User
-		if m.join(name); added[name] {
+		m.join(name)
+		if added[name] {
 			continue
 		}
 		resource := map[string]string{"cpu": batch.CPU, "mem": batch.Memory, "gre": batch.GPU}[strings.ToLower(match[1][:3])]

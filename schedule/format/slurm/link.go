@@ -93,7 +93,8 @@ func (l *linker) waitOf(id string, namesakes []string) (w wait) {
 // term reads one dependency, such as afterok:5_*:7(unfulfilled) or after:8+30.
 func (l *linker) term(job, text string, namesakes []string) (w wait) {
 	kind, targets, _ := strings.Cut(bare(text), ":")
-	if w.never = strings.HasSuffix(text, "(failed)"); kind == "singleton" {
+	w.never = strings.HasSuffix(text, "(failed)")
+	if kind == "singleton" {
 		w.known = l.rows[job].hasName
 		for _, id := range namesakes {
 			w.join(l.untilEnd(id))

@@ -92,8 +92,8 @@ func (c *Cluster) ReadNodes(r io.Reader) error {
 }
 
 func (p *parser) node(row *table.Row) node {
-	n := node{down: !inService.MatchString(row.Text("state")), blocked: strings.HasPrefix(strings.ToLower(row.Text("state")), "block"), threads: 1, cores: 1}
-	n.Resources = batch.Resources{batch.CPU: p.amount(row.Text("cpus"), ""), batch.Memory: p.amount(row.Text("memory"), "M"), batch.GPU: 0}
+	n := node{down: !inService.MatchString(row.Text("state")), blocked: strings.HasPrefix(strings.ToLower(row.Text("state")), "block"), threads: 1, cores: 1,
+		Resources: batch.Resources{batch.CPU: p.amount(row.Text("cpus"), ""), batch.Memory: p.amount(row.Text("memory"), "M"), batch.GPU: 0}}
 	raise(n.Resources, p.generic(row.Optional("gres")), 1)
 	n.features = strings.Split(row.Optional("active_features", "avail_features"), ",")
 	if layout := strings.Split(row.Optional("s:c:t"), ":"); len(layout) == 3 {

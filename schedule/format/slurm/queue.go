@@ -142,15 +142,13 @@ func (q *queueReader) read(row *table.Row) Job {
 	}
 	j := Job{
 		ID: unfloat(row.Optional("jobid")), State: strings.ToUpper(row.Optional("state")), Reason: given("reason"), hasName: q.hasName,
-		Origin: batch.Origin{User: row.Optional("user"), Account: given("account"), Partition: row.Optional("partition"), QOS: given("qos")},
-		name:   row.Optional("name"), dependency: given("dependency"), Priority: q.amount(cmp.Or(given("priority"), "1"), ""),
-		ask: ask{
-			resources: row.Optional("tres_alloc"), perNode: given("tres_per_node"), perJob: given("tres_per_job"), perTask: given("tres_per_task"),
-			perSocket: given("tres_per_socket"), licences: given("licenses"), features: given("features"), required: given("req_nodes"),
-			reservation: given("reservation"), sharing: given("over_subscribe"), memory: given("min_memory"), likelyNodes: count(given("nodes")),
-			tasks: count(given("tasks")), cpusPerTask: count(given("cpus_per_task")), tasksPerNode: count(given("ntasks_per_node")),
-			oneThread: given("threads_per_core") == "1", hasDetail: q.detailed,
-		},
+		User: row.Optional("user"), Account: given("account"), Partition: row.Optional("partition"), QOS: given("qos"),
+		name: row.Optional("name"), dependency: given("dependency"), Priority: q.amount(cmp.Or(given("priority"), "1"), ""),
+		resources: row.Optional("tres_alloc"), perNode: given("tres_per_node"), perJob: given("tres_per_job"), perTask: given("tres_per_task"),
+		perSocket: given("tres_per_socket"), licences: given("licenses"), features: given("features"), required: given("req_nodes"),
+		reservation: given("reservation"), sharing: given("over_subscribe"), memory: given("min_memory"), likelyNodes: count(given("nodes")),
+		tasks: count(given("tasks")), cpusPerTask: count(given("cpus_per_task")), tasksPerNode: count(given("ntasks_per_node")),
+		oneThread: given("threads_per_core") == "1", hasDetail: q.detailed,
 	}
 	if comment := row.Optional("comment"); comment != "(null)" {
 		j.Comment = comment
@@ -166,8 +164,10 @@ func (q *queueReader) read(row *table.Row) Job {
 		j.Limit = overAYear
 	}
 	j.nodes = q.expand(row.Optional("nodelist"))
-	if j.total = q.totals[j.resources]; j.total == nil && j.Phase != Ended {
-		if j.total, _ = q.resources(j.resources); q.err == nil {
+	j.total = q.totals[j.resources]
+	if j.total == nil && j.Phase != Ended {
+		j.total, _ = q.resources(j.resources)
+		if q.err == nil {
 			q.totals[j.resources] = j.total
 		}
 	}

@@ -44,7 +44,7 @@ func (b *builder) nodesOf(partitions []string) (numbers []int) {
 func (b *builder) shapeOf(key *shapeKey) *shape {
 	if b.shapes[*key] == nil {
 		var p parser
-		s := &shape{Request: batch.Request{Partitions: strings.Split(key.partitions, ","), On: p.expand(key.required), Avoid: p.expand(key.excluded)}}
+		s := &shape{Partitions: strings.Split(key.partitions, ","), On: p.expand(key.required), Avoid: p.expand(key.excluded)}
 		b.choose(s, key)
 		b.size(s, key, &p)
 		if err := cmp.Or(p.err, s.Validate()); err != nil {
@@ -165,7 +165,8 @@ func (b *builder) size(s *shape, key *shapeKey, p *parser) {
 		spread.MinNodes = 0
 	}
 	wholeCores(spread.PerTask, l.grain, key)
-	if s.spread = &spread; key.known || nodes > least {
+	s.spread = &spread
+	if key.known || nodes > least {
 		s.Request, s.spread = spread, nil
 	}
 }
@@ -214,7 +215,8 @@ func (b *builder) fits(r *batch.Request, nodes []int, at int64) bool {
 		if b.nodes[number].down || r.Exclusive && b.free(number, batch.CPU, at) < b.nodes[number].Resources[batch.CPU] {
 			continue
 		}
-		if lack -= room; lack <= 0 {
+		lack -= room
+		if lack <= 0 {
 			return true
 		}
 	}

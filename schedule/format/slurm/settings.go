@@ -68,7 +68,8 @@ func (c *Cluster) ReadSettings(r io.Reader) error {
 	lines, err := format.EachLine(r, func(_ int, text []byte) error {
 		line, _, _ := strings.Cut(string(text), "#")
 		line, goesOn := strings.CutSuffix(strings.TrimSpace(line), `\`)
-		if whole += line; !goesOn {
+		whole += line
+		if !goesOn {
 			found = c.readSetting(&p, whole) || found
 			whole = ""
 		}

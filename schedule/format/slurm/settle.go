@@ -30,7 +30,8 @@ func (c *Cluster) Settle(fill func(*batch.Snapshot) (*batch.Plan, error)) error 
 		}
 		for i := range c.Snapshot.Queue {
 			q := &c.Snapshot.Queue[i]
-			if queued[q.ID], q.Start, q.Nodes = q, nil, nil; bookings[q.ID] != nil && c.lags[q.ID] == nil {
+			queued[q.ID], q.Start, q.Nodes = q, nil, nil
+			if bookings[q.ID] != nil && c.lags[q.ID] == nil {
 				q.Start, q.Nodes, q.Shares = &bookings[q.ID].Start, bookings[q.ID].Nodes, bookings[q.ID].Shares
 			}
 		}

@@ -129,7 +129,8 @@ var (
 
 // expand writes out a list such as g1,n[01-03,7] or 51_[0-20:4].
 func (p *parser) expand(list string) (names []string) {
-	if p.whole(list); absent(list) {
+	p.whole(list)
+	if absent(list) {
 		return nil
 	} else if !strings.ContainsAny(list, ",[") {
 		return []string{list}

@@ -38,7 +38,8 @@ func (b *builder) addWaiting() error {
 			return err
 		}
 		for _, q.ID = range j.ids {
-			if b.remember(j, q.ID); cause != "" {
+			b.remember(j, q.ID)
+			if cause != "" {
 				b.block(&q, cause)
 			}
 			b.Snapshot.Queue = append(b.Snapshot.Queue, q)
@@ -89,7 +90,8 @@ func (b *builder) describe(j *Job, q *batch.Queued, key *shapeKey) (cause string
 	if j.reservation != "" && own == nil {
 		closed = fmt.Sprintf("its reservation %.40q is not among those that were read", j.reservation)
 	}
-	if cause = cmp.Or(j.obstacle(), closed, s.fault); cause != "" {
+	cause = cmp.Or(j.obstacle(), closed, s.fault)
+	if cause != "" {
 		return cause, nil
 	}
 	return "", b.heed(j, q, s)

@@ -118,7 +118,8 @@ func decode(r io.Reader) (*document, error) {
 	}
 	decoder, d := json.NewDecoder(bytes.NewReader(text)), new(document)
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(d); err == nil {
+	err = decoder.Decode(d)
+	if err == nil {
 		if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
 			return nil, at(decoder.InputOffset(), errors.New("more text follows the object; give one object"))
 		}

@@ -58,7 +58,8 @@ func (r *row) parse(line []byte) (id []byte, err error) {
 			for i < len(line) && line[i] > ' ' {
 				i++
 			}
-			if r[column], err = parseNumber(line[first:i], column); err != nil {
+			r[column], err = parseNumber(line[first:i], column)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -18,7 +18,8 @@ func (t *trace) problem(options Options) (*batch.Problem, Notes, error) {
 	}
 	p := &batch.Problem{Clusters: options.Clusters}
 	if p.Clusters == nil {
-		if p.Clusters, err = t.capacity(order); err != nil {
+		p.Clusters, err = t.capacity(order)
+		if err != nil {
 			return nil, notes, t.fault(0, err)
 		}
 	} else if err := p.Clusters.Validate(); err != nil {
@@ -27,7 +28,8 @@ func (t *trace) problem(options Options) (*batch.Problem, Notes, error) {
 	if options.Nodes != nil {
 		p.Placement = &batch.Placement{Nodes: options.Nodes}
 	}
-	if order = t.runnable(order, p, &notes); len(order) == 0 {
+	order = t.runnable(order, p, &notes)
+	if len(order) == 0 {
 		return nil, notes, t.fault(0, fmt.Errorf(
 			"no job can run: %d have no run time, %d no width, and %d are too large for %d processors or their nodes; check the columns and the capacity",
 			notes.NoRunTime, notes.NoWidth, notes.TooWide, p.Clusters.Widest()))
@@ -66,7 +68,8 @@ func (t *trace) problem(options Options) (*batch.Problem, Notes, error) {
 		if job.Submit == -1 {
 			notes.NoSubmit++
 		}
-		if p.Jobs.Append(job); t.keepWaits {
+		p.Jobs.Append(job)
+		if t.keepWaits {
 			p.RecordedWait = append(p.RecordedWait, max(r.wait, 0))
 		}
 	}
@@ -142,7 +145,8 @@ func (t *trace) peakUse(order []int32) (peak int64) {
 	for _, i := range order {
 		r := t.at(i)
 		procs, start := int64(r.procs), r.submit+int64(r.wait)
-		if peak = max(peak, procs); r.allocated > 0 {
+		peak = max(peak, procs)
+		if r.allocated > 0 {
 			procs = int64(r.allocated)
 		}
 		if r.wait >= 0 && r.run > 0 && procs > 0 {

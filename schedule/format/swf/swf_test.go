@@ -52,7 +52,8 @@ func TestTraceRules(t *testing.T) {
 	if notes != (Notes{NoRunTime: 1, NoWidth: 1, TooWide: 1, Cut: 1, NoEstimate: 2, PartLines: 4}) || notes.Skipped() != 3 {
 		t.Errorf("got %+v", notes)
 	}
-	if p, _ = mustRead(t, text, Options{ExactEstimates: true}); !slices.Equal(p.Jobs.Estimate, want.Run) {
+	p, _ = mustRead(t, text, Options{ExactEstimates: true})
+	if !slices.Equal(p.Jobs.Estimate, want.Run) {
 		t.Errorf("exact estimates are %v", p.Jobs.Estimate)
 	}
 }

@@ -35,7 +35,8 @@ func WriteSchedule(w io.Writer, p *batch.Problem, s *batch.Schedule, notes ...st
 	}
 	return write(w, p, notes, func(job int, r *row) string {
 		r[colWait], r[colRun], r[colPartition] = waits[job], ran[job], int64(clusters[job])+1
-		if r[colEstimate] = p.Clusters[clusters[job]].Duration(p.Jobs.Estimate[job]); renumber {
+		r[colEstimate] = p.Clusters[clusters[job]].Duration(p.Jobs.Estimate[job])
+		if renumber {
 			return strconv.Itoa(job + 1)
 		}
 		return p.Jobs.ID[job]
@@ -63,7 +64,8 @@ func write(w io.Writer, p *batch.Problem, notes []string, complete func(job int,
 		job := p.Jobs.At(i)
 		r[colSubmit], r[colRun], r[colEstimate] = job.Submit, int64(job.Run), int64(job.Estimate)
 		r[colAllocated], r[colRequested], r[colUser], r[colStatus] = int64(job.Procs), int64(job.Procs), int64(job.User), 1
-		if r[colMemory] = -1; p.Placement != nil && p.Placement.Demands[i].MemoryMB > 0 {
+		r[colMemory] = -1
+		if p.Placement != nil && p.Placement.Demands[i].MemoryMB > 0 {
 			r[colMemory] = max(1, 1024*int64(p.Placement.Demands[i].MemoryMB)/int64(job.Procs))
 		}
 		line = append(line[:0], complete(i, &r)...)

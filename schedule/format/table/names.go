@@ -18,7 +18,8 @@ func (n Names) Add(row *Row, most int) (string, error) {
 	if line, taken := n[name]; taken {
 		return "", fmt.Errorf("%.40q is on line %d too; give each its own name", name, line)
 	}
-	if n[name] = row.Line; len(n) > most {
+	n[name] = row.Line
+	if len(n) > most {
 		return "", fmt.Errorf("the file has more than %d rows; split it", most)
 	}
 	return name, nil

@@ -90,7 +90,8 @@ func (r *Row) Number(column, text string) float64 {
 		r.Fail(fmt.Errorf("%s is %q, which may be a fraction or thousands; write it without the comma", column, text))
 	}
 	if r.separator == ';' && !r.pointIsDecimal && strings.Contains(text, ".") {
-		if r.pointIsDecimal = !thousands.MatchString(text); r.doubt == nil {
+		r.pointIsDecimal = !thousands.MatchString(text)
+		if r.doubt == nil {
 			r.doubt = format.At(r.Line, fmt.Errorf("%s is %q, which may be a fraction or thousands; write it with a decimal comma, or without the point", column, text))
 		}
 	}

@@ -82,7 +82,7 @@ type rows struct {
 }
 
 func newRows(in io.Reader, h header, columns Columns) *rows {
-	r := &rows{Row: Row{Line: h.line, header: h, pointIsDecimal: columns.Small}, rest: &io.LimitedReader{R: in}}
+	r := &rows{Line: h.line, header: h, pointIsDecimal: columns.Small, rest: &io.LimitedReader{R: in}}
 	r.records = newReader(r.rest, h.separator)
 	if h.separator == '|' && columns.FreeText != nil && !strings.Contains(h.text, `"`) {
 		r.records = newUnquoted(r.rest, h, columns)
@@ -174,7 +174,8 @@ func newReader(r io.Reader, separator rune) *csv.Reader {
 // trim strips the space around each field, and returns the number of fields up to the last that is not empty.
 func trim(fields []string) (n int) {
 	for i, field := range fields {
-		if fields[i] = strings.TrimSpace(field); fields[i] != "" {
+		fields[i] = strings.TrimSpace(field)
+		if fields[i] != "" {
 			n = i + 1
 		}
 	}

@@ -41,7 +41,8 @@ func ReadMachines(r io.Reader, options ...table.Option) (*Machines, error) {
 		m.place[table.Fold(name)], m.names, m.lines = n, append(m.names, name), append(m.lines, row.Line)
 		m.group, m.region = append(m.group, row.Optional("group")), append(m.region, row.Optional("region"))
 		take := func(column string, values *[]float64, given *int, otherwise float64) float64 {
-			if *values = append(*values, row.FloatOr(column, otherwise)); !row.Has(column) {
+			*values = append(*values, row.FloatOr(column, otherwise))
+			if !row.Has(column) {
 				return 1
 			}
 			*given++
@@ -77,13 +78,15 @@ func (m *Machines) apply(p *tasks.Problem) error {
 	}
 	pick := func(values []float64, otherwise float64) (picked []float64) {
 		for i := 0; values != nil && i < len(places); i++ {
-			if picked = append(picked, otherwise); places[i] >= 0 {
+			picked = append(picked, otherwise)
+			if places[i] >= 0 {
 				picked[i] = values[places[i]]
 			}
 		}
 		return picked
 	}
-	if p.Ready, p.Capacity = pick(m.ready, 0), pick(m.memory, math.Inf(1)); p.Size != nil {
+	p.Ready, p.Capacity = pick(m.ready, 0), pick(m.memory, math.Inf(1))
+	if p.Size != nil {
 		p.Speed = m.speed
 	}
 	if unlisted := slices.Index(places, -1); unlisted >= 0 && m.price != nil {

@@ -51,7 +51,8 @@ func (r *matrixReader) line(number int, text []byte) error {
 		return r.add(number, string(text))
 	}
 	text, _, _ = bytes.Cut(text, []byte("#"))
-	switch r.split(text); {
+	r.split(text)
+	switch {
 	case len(r.words) == 0:
 		return nil
 	case r.firstLine == 0:
@@ -69,7 +70,8 @@ func (r *matrixReader) line(number int, text []byte) error {
 			return err
 		}
 	}
-	if r.lastLine = number; len(r.words) != r.perLine {
+	r.lastLine = number
+	if len(r.words) != r.perLine {
 		return fmt.Errorf("task %d has %d times on this line, where others have %d; give one for each machine from 0 to %d%s",
 			r.task(), len(r.words), r.perLine, max(r.perLine, r.Machines)-1, r.hintAtCosts())
 	}
@@ -140,13 +142,15 @@ func (r *matrixReader) begin(second int) error {
 			if err := tasks.CheckShape(n, m, true); err != nil {
 				return format.At(r.firstLine, err)
 			}
-			if r.promised, r.Machines = n, m; second != 1 {
+			r.promised, r.Machines = n, m
+			if second != 1 {
 				r.perLine = m
 			}
 			return nil
 		}
 	}
-	if r.perLine = len(first); r.perLine > 1 {
+	r.perLine = len(first)
+	if r.perLine > 1 {
 		if r.title == r.perLine {
 			return format.At(r.titleLine, errors.New("the line is as wide as the rows below it; if it is their header, name its first column task, and otherwise correct or remove it"))
 		}
@@ -202,7 +206,8 @@ func (r *matrixReader) add(line int, word string) error {
 		}
 		r.Times = append(make([]float64, 0, room), r.Times...)
 	}
-	if r.Times = append(r.Times, time); len(r.Times) > len(r.lines)*r.width() {
+	r.Times = append(r.Times, time)
+	if len(r.Times) > len(r.lines)*r.width() {
 		r.lines = append(r.lines, line)
 	}
 	return nil

@@ -86,7 +86,8 @@ func (d *draft) readRows(text io.Reader) error {
 	var places []int
 	return table.Read(text, columns(), func(row *table.Row) (err error) {
 		if places == nil {
-			if places, err = d.takeMachines(row); err != nil {
+			places, err = d.takeMachines(row)
+			if err != nil {
 				return err
 			}
 		}
@@ -99,7 +100,8 @@ func (d *draft) readRows(text io.Reader) error {
 				return pairError(&d.Problem, task, machine, errors.New("the row ends before it; give a time, or an empty cell to forbid the pair"))
 			}
 			time, err := d.time(row, task, machine, cells[place])
-			if d.Times = append(d.Times, time); err != nil {
+			d.Times = append(d.Times, time)
+			if err != nil {
 				return err
 			}
 		}
@@ -123,7 +125,8 @@ func (d *draft) readPairs(text io.Reader) error {
 			machineLines = append(machineLines, row.Line)
 		}
 		task, _, err := d.addTask(row)
-		if err = errors.Join(err, taskNames.Check(d.Task(task)), machineNames.Check(name)); err != nil {
+		err = errors.Join(err, taskNames.Check(d.Task(task)), machineNames.Check(name))
+		if err != nil {
 			return err
 		}
 		key := pair{int32(task), int32(machine)}
@@ -134,7 +137,8 @@ func (d *draft) readPairs(text io.Reader) error {
 		if err != nil || times[key] == tasks.Forbidden() {
 			return err
 		}
-		if allowed++; row.Has("cost") {
+		allowed++
+		if row.Has("cost") {
 			costs[key] = row.Float("cost")
 			err = tasks.CheckAmount("cost", costs[key])
 		}

@@ -50,7 +50,8 @@ func TestAScheduleWithoutIdleTimeIsFoundFromEitherEnd(t *testing.T) {
 			t.Fatal(err)
 		}
 		b := New(s, seed%2 == 1, 0.1)
-		if b.Search(1 << 24); !b.Done() {
+		b.Search(1 << 24)
+		if !b.Done() {
 			t.Fatalf("seed %d: nothing was found", seed)
 		}
 		answer := s.Answer(b.Solution(), 0)

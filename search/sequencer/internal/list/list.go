@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/kernel/serial"
 	"github.com/gridsched/gridsched/schedule/shop"
-	"github.com/gridsched/gridsched/search"
 )
 
 // Weights in the energy, beside that of the objective.
@@ -28,7 +28,7 @@ const lateWeight, patience = 2, 4
 type Search struct {
 	_ cpu.Pad
 	*serial.Decoder
-	random       *search.Random
+	random       *engine.Random
 	now, next    graph.Solution
 	energy, heat float64
 	jobWeight    float64 // the mean
@@ -44,7 +44,7 @@ type Search struct {
 }
 
 // New returns a search that awaits Load.
-func New(d *serial.Decoder, random *search.Random) *Search {
+func New(d *serial.Decoder, random *engine.Random) *Search {
 	n := d.Len()
 	blank := graph.Solution{Order: make([]int32, n), Machine: make([]int32, n)}
 	s := &Search{

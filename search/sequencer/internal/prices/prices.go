@@ -7,8 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/graph"
-	"github.com/gridsched/gridsched/search"
 )
 
 // The bound changed by about 1% when these were changed severalfold.
@@ -56,7 +56,7 @@ func New(s *graph.Shop, grain, makespan int64) *Market {
 }
 
 // Step lets every job bid, and moves the prices towards a score that some schedule has. It returns the best bound so far.
-func (m *Market) Step(run *search.Run, score int64) int64 {
+func (m *Market) Step(run *engine.Run, score int64) int64 {
 	s := m.shop
 	workers := run.Workers(s.Jobs(), int64(m.slots*s.Len()/s.Jobs()))
 	m.scratch = append(m.scratch, make([][]float64, max(0, workers-len(m.scratch)))...)
@@ -148,7 +148,8 @@ func (m *Market) bid(j int, scratch *[]float64) float64 {
 	}
 	bill, late := math.MaxFloat64, 0
 	for t, cost := range row(stages) {
-		if cost += float64(s.JobScore(j, max(alone, int64(earliest+t)*m.grain))); cost < bill {
+		cost += float64(s.JobScore(j, max(alone, int64(earliest+t)*m.grain)))
+		if cost < bill {
 			bill, late = cost, t
 		}
 	}

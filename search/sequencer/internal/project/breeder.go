@@ -4,13 +4,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/gridsched/gridsched/search"
+	"github.com/gridsched/gridsched/internal/engine"
 )
 
 // breeder makes lists in which each activity is behind those that it follows. It serves one goroutine at a time.
 type breeder struct {
 	*booker
-	random *search.Random
+	random *engine.Random
 	taken  []bool
 	rank   []int32
 }

@@ -5,15 +5,15 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/kernel/serial"
 	"github.com/gridsched/gridsched/schedule/shop"
-	"github.com/gridsched/gridsched/search"
 )
 
 // The projects take from one word to three. Lists come from every operator, and the decoder is the booker's plain twin.
 func TestABookerTimesAListAsTheDecoderDoesAndJustifyingNeverLengthensIt(t *testing.T) {
-	random := search.NewRandom(1, 0)
+	random := engine.NewRandom(1, 0)
 	for resources := 1; resources < 16; resources++ {
 		var builder shop.Builder
 		for r := range resources {
@@ -48,7 +48,8 @@ func TestABookerTimesAListAsTheDecoderDoesAndJustifyingNeverLengthensIt(t *testi
 			if want := decoder.Decode(graph.Solution{Order: order, Machine: graph.Identity(s.Len())}); makespan != want || !slices.Equal(b.ends[:s.Len()], decoder.End) {
 				t.Fatalf("got %v, want %v", b.ends, decoder.End)
 			}
-			if b.justify(&m, forward); m.makespan > makespan || b.book(m.lists[forward], forward, own) > m.makespan {
+			b.justify(&m, forward)
+			if m.makespan > makespan || b.book(m.lists[forward], forward, own) > m.makespan {
 				t.Fatalf("%d became %d", makespan, m.makespan)
 			}
 		}

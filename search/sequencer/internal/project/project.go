@@ -9,9 +9,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/graph"
 	"github.com/gridsched/gridsched/schedule/shop"
-	"github.com/gridsched/gridsched/search"
 )
 
 // Booking takes up to quadratic time, and a word for every few resources.
@@ -49,7 +49,7 @@ type member struct {
 type Population struct {
 	*network
 	shop              *graph.Shop
-	run               *search.Run
+	run               *engine.Run
 	members, children []member
 	breeders          []*breeder // of each worker
 	spread            float64    // the mean distance between the founders, once there are any
@@ -57,7 +57,7 @@ type Population struct {
 }
 
 // New returns a population for a run whose iterations each stand for so many nanoseconds.
-func New(s *graph.Shop, run *search.Run, iteration int64) *Population {
+func New(s *graph.Shop, run *engine.Run, iteration int64) *Population {
 	const meanPasses = 2.5
 	p := &Population{network: newNetwork(s), shop: s, run: run, iteration: iteration}
 	n := len(p.durations)
@@ -82,7 +82,7 @@ func (p *Population) Generation(makespan int64) *shop.Schedule {
 	for i := range p.children {
 		p.children[i].makespan = vacant
 	}
-	p.run.Share(len(p.breeders), mostPasses*p.pass*litter, func(t search.Task) int64 {
+	p.run.Share(len(p.breeders), mostPasses*p.pass*litter, func(t engine.Task) int64 {
 		b, passes := p.breeders[t.Worker], int64(0)
 		b.random = t.Random
 		for i := t.Number * litter; i < (t.Number+1)*litter && !p.run.Interrupted(); i++ {

@@ -48,7 +48,8 @@ func SimulateDesk(ctx context.Context, d mmc.Desk, within float64, options Optio
 	jobs := e.divide([]float64{memories * d.ArrivalRate * (1/d.ServiceRate + memory)}, []float64{1}, float64(options.Search.Iterations))[0]
 	run := engine.Begin(ctx, &options.Search, 1)
 	var waiting, waits, abandoned, level [replications]float64
-	run.Round(run.Workers(replications, e.Jobs), replications, func(_, i int) {
+	defer run.End()
+	run.Round(replications, e.Jobs, func(_, i int) {
 		waiting[i], waits[i], abandoned[i], level[i] = serve(&run, rand.New(rand.NewPCG(options.Search.Seed, uint64(i))), d, within, jobs)
 	})
 	if run.Interrupted() {

@@ -64,7 +64,8 @@ func Simulate(ctx context.Context, p *sites.Problem, rate float64, shares []floa
 	}
 	jobs := e.plan(p, rates, shares, float64(options.Search.Iterations))
 	run, means := engine.Begin(ctx, &options.Search, 1), make([]float64, replications)
-	run.Round(run.Workers(replications, e.Jobs), replications, func(_, i int) {
+	defer run.End()
+	run.Round(replications, e.Jobs, func(_, i int) {
 		q := queue{run: &run, exponential: distuv.Exponential{Rate: 1, Src: rand.NewPCG(options.Search.Seed, uint64(i))}}
 		var mean float64
 		for site, share := range shares {

@@ -45,9 +45,9 @@ func TestARunSaysWhyItStopped(t *testing.T) {
 
 func TestARoundRunsEachTaskOnceAndWorkersDoNotOverlap(t *testing.T) {
 	for _, workers := range []int{1, 2, 9} {
-		run := Begin(t.Context(), &search.Options{}, 1)
+		run := Begin(t.Context(), &search.Options{Workers: workers}, 1)
 		done, busy := make([]int, 1000), make([]atomic.Bool, workers)
-		run.Round(workers, len(done), func(worker, task int) {
+		run.Round(len(done), 1e6, func(worker, task int) {
 			if busy[worker].Swap(true) {
 				t.Errorf("worker %d runs two tasks at once", worker)
 			}
@@ -86,7 +86,7 @@ func Example() {
 		best, found := 1000, make([]int, 16)
 		run.Start(float64(best))
 		for round := 0; !run.Stopped(); round++ {
-			run.Round(run.Workers(len(found), 1e6), len(found), func(_, task int) {
+			run.Round(len(found), 1e6, func(_, task int) {
 				random := NewRandom(options.Seed, uint64(round*len(found)+task))
 				found[task] = random.Below(1000)
 			})

@@ -1,14 +1,10 @@
 package engine
 
 import (
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
-
 	"github.com/gridsched/gridsched/kernel/cpu"
 )
 
-// Workers is the number of workers that Round would use for tasks that each take about the given nanoseconds.
+// Workers is the number of workers that Round uses for tasks that each take about the given nanoseconds.
 func (r *Run) Workers(tasks int, nanoseconds int64) int { return r.tuning.Shards(tasks, nanoseconds) }
 
 // Tasks is how many tasks a round should have if it needs n. Under a time budget they keep every worker busy.
@@ -21,31 +17,23 @@ func (r *Run) Tasks(n int) int {
 	return (n + cores - 1) / cores * cores
 }
 
-// Round calls do once for each task, spread over workers, and returns when all calls have.
-// No two calls with the same worker number overlap, so it can index scratch space.
+// Round calls do once for each task, spread over Workers, and returns when all calls have. Tasks begin in order, so long
+// ones should go first. No two calls with the same worker number overlap, so it can index scratch space.
 // For the answer to be reproducible, a task's result must not depend on its worker, and results must merge in task order.
-func (r *Run) Round(workers, tasks int, do func(worker, task int)) {
-	if workers <= 1 {
+func (r *Run) Round(tasks int, nanoseconds int64, do func(worker, task int)) {
+	switch workers := r.Workers(tasks, nanoseconds); {
+	case workers > 1:
+		if r.crew == nil {
+			r.crew = new(crew)
+		}
+		r.crew.run(&round{do: do, workers: workers, tasks: tasks, finished: make(chan struct{})})
+	case r.trace != nil && !r.trace.inRound && (cpu.Tuning{Workers: 2}).Shards(tasks, nanoseconds) > 1:
+		r.trace.record(tasks, nanoseconds, do)
+	default:
 		for task := range tasks {
 			do(0, task)
 		}
-		return
 	}
-	var next atomic.Int64
-	work := func(worker int) {
-		for task := int(next.Add(1)) - 1; task < tasks; task = int(next.Add(1)) - 1 {
-			do(worker, task)
-		}
-	}
-	var group errgroup.Group
-	for worker := 1; worker < workers; worker++ {
-		group.Go(func() error {
-			work(worker)
-			return nil
-		})
-	}
-	work(0)
-	_ = group.Wait() // tasks return no error
 }
 
 // Task is one seeded part of a round.
@@ -59,7 +47,7 @@ type Task struct {
 // Every task of a run has its own generator. Those that have not begun when the run is interrupted are left out.
 func (r *Run) Share(tasks int, nanoseconds int64, do func(Task) int64) {
 	used, left := make([]int64, tasks), r.Left()
-	r.Round(r.Workers(tasks, nanoseconds), tasks, func(worker, task int) {
+	r.Round(tasks, nanoseconds, func(worker, task int) {
 		if r.Interrupted() {
 			return
 		}

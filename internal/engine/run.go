@@ -19,6 +19,8 @@ type Run struct {
 	budget       search.Budget
 	began        time.Time
 	result       search.Result
+	crew         *crew // once a round has needed one
+	trace        *Trace
 	seed, shared uint64 // shared counts the tasks that Share has seeded
 }
 
@@ -31,6 +33,9 @@ func Begin(ctx context.Context, options *search.Options, defaultIterations int64
 		run.budget.Iterations = math.MaxInt64
 	}
 	run.Default(defaultIterations)
+	if options.Workers == 1 {
+		run.trace, _ = ctx.Value(traceKey{}).(*Trace)
+	}
 	return run
 }
 
@@ -130,8 +135,12 @@ func (r *Run) interruption() search.Reason {
 	return ""
 }
 
-// End stops the clock. A search that ends before Stopped says so has converged.
+// End stops the clock and the workers. A search that ends before Stopped says so has converged.
 func (r *Run) End() search.Result {
+	if r.crew != nil {
+		r.crew.dismiss()
+	}
+	r.crew, r.trace = nil, nil
 	if r.result.Stopped == "" {
 		r.result.Stopped = search.Converged
 	}

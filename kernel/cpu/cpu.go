@@ -56,14 +56,14 @@ func (t Tuning) Cores() int {
 func (t Tuning) Tile(itemBytes int) int { return max(1, t.l2()/2/max(1, itemBytes)) }
 
 // Shards is how many workers should share tasks that each take about the given number of nanoseconds.
-// Waking a worker costs tens of microseconds, so a small round stays on one.
+// Waking a worker costs tens of microseconds, so a small round stays on one. Those that are awake need far less.
 func (t Tuning) Shards(tasks int, nanoseconds int64) int {
-	const worthWaking = 100_000
-	shards := min(int64(tasks), int64(tasks)*nanoseconds/worthWaking)
-	if shards <= 1 {
+	const worthWaking, worthSharing = 200_000, 10_000 // nanoseconds of a round, and of each worker's part
+	total := int64(tasks) * nanoseconds
+	if total < worthWaking {
 		return 1
 	}
-	return min(int(shards), t.Cores())
+	return int(min(int64(tasks), total/worthSharing, int64(t.Cores())))
 }
 
 func (t Tuning) l2() int { return known(t.L2, known(cpuid.CPU.Cache.L2, fallbackL2)) }

@@ -61,6 +61,7 @@ type game struct {
 func Solve(ctx context.Context, p *sites.Problem, streams []float64, options Options) (*Result, error) {
 	options.Confidence = cmp.Or(options.Confidence, 0.95)
 	g := &game{ctx: ctx, p: p, streams: streams, options: options, run: engine.Begin(ctx, &options.Search, 0)}
+	defer g.run.End()
 	if err := g.validate(); err != nil {
 		return nil, err
 	}
@@ -126,7 +127,7 @@ func (g *game) enumerate() error {
 	const shards = 256
 	n := g.p.Len()
 	gains, errs := make([]float64, 1<<n), make([]error, shards)
-	g.run.Round(g.run.Workers(shards, int64(len(gains))*nanosecondsEach*int64(n)/shards), shards, func(_, shard int) {
+	g.run.Round(shards, int64(len(gains))*nanosecondsEach*int64(n)/shards, func(_, shard int) {
 		var members []int
 		for set := shard; set < len(gains) && errs[shard] == nil; set += shards {
 			members = members[:0]
@@ -164,7 +165,7 @@ func (g *game) sample() error {
 	g.run.Default(int64(max(fewest, work/(n*n))))
 	samples := make([][]float64, max(2, min(g.run.Left(), int64(mostValues/n))))
 	errs := make([]error, len(samples))
-	g.run.Round(g.run.Workers(len(samples), int64(n*n)*nanosecondsEach), len(samples), func(_, i int) {
+	g.run.Round(len(samples), int64(n*n)*nanosecondsEach, func(_, i int) {
 		if !g.run.Interrupted() {
 			samples[i], errs[i] = g.join(rand.New(rand.NewPCG(g.run.Seed(), uint64(i))).Perm(n))
 		}

@@ -55,7 +55,7 @@ func (m *mapping) sortColumns() [][]int32 {
 	tiles := (m.Machines + line - 1) / line
 	workers := m.run.Workers(tiles, int64(n)*line*nanosecondsEach)
 	sorters, columns := make([]radix.Sorter, workers), make([][]float64, workers)
-	m.run.Round(workers, tiles, func(worker, tile int) {
+	m.run.Round(tiles, int64(n)*line*nanosecondsEach, func(worker, tile int) {
 		if m.run.Interrupted() {
 			return
 		}

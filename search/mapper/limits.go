@@ -74,6 +74,7 @@ func (s *solver) sub(p *tasks.Problem, objective tasks.Objective, share float64)
 // consult runs a search from sub, and offers its answer.
 func (s *solver) consult(sub *solver) {
 	sub.solve()
+	sub.run.End()
 	if sub.options.Search.Budget != (search.Budget{}) {
 		s.run.Spend(sub.run.Iterations())
 	}

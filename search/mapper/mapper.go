@@ -62,6 +62,7 @@ func Solve(ctx context.Context, p *tasks.Problem, options Options) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
+	defer s.run.End() // also where it fails
 	s.solve()
 	if !s.tight() {
 		s.interrupted() // also where no search has followed the first answer
@@ -94,6 +95,7 @@ func Bound(ctx context.Context, p *tasks.Problem, options search.Options) (float
 	if err != nil {
 		return 0, err
 	}
+	defer s.run.End()
 	if !s.manySizes() || s.Memory != nil && !s.vast() {
 		s.price()
 	}
@@ -178,7 +180,7 @@ const shards = 32
 
 // eachShard runs a full pass over the tasks.
 func (s *solver) eachShard(do func(worker, shard, from, to int)) {
-	s.run.Round(s.run.Workers(shards, s.pairs()/shards), shards, func(worker, shard int) {
+	s.run.Round(shards, s.pairs()/shards, func(worker, shard int) {
 		edge := func(shard int) int { return int(int64(s.Tasks) * int64(shard) / shards) }
 		do(worker, shard, edge(shard), edge(shard+1))
 	})

@@ -49,7 +49,7 @@ func (t *lines) round(run *engine.Run, moves int, bound int64) []int64 {
 	for len(t.trials) < workers {
 		t.trials = append(t.trials, &trial{})
 	}
-	run.Round(workers, moves, t.task)
+	run.Round(moves, int64(t.jobs*t.effort)*nanosecondsPerJob, t.task)
 	return t.deltas
 }
 

@@ -55,11 +55,14 @@ func New(p *sites.Problem, tuning cpu.Tuning) (*Router, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
 	}
+	const tilesEach = 16 // worker, at least, so that they end together
 	n := p.Len()
+	tuning.Workers = tuning.Cores() // GOMAXPROCS may change while the router is in use
+	chunks := min(tuning.Tile(chunk*bytesEach), max(leastChunks, n/chunk/tilesEach/tuning.Workers))
 	row := func() []float64 { return make([]float64, n) }
 	r := &Router{
 		p: p, background: p.Background, caps: p.MaxRate, options: search.Options{Tuning: tuning}, split: Split{Rate: row(), Share: row(), Wait: row()},
-		low: row(), high: row(), trial: row(), idle: row(), sums: make([]sums, (n+chunk-1)/chunk), tile: chunk * tuning.Tile(chunk*bytesEach),
+		low: row(), high: row(), trial: row(), idle: row(), sums: make([]sums, (n+chunk-1)/chunk), tile: chunk * chunks,
 	}
 	if p.MaxRate != nil {
 		r.full = row()
@@ -87,6 +90,7 @@ func (r *Router) Solve(ctx context.Context, rate float64) (*Split, error) {
 		return nil, err
 	}
 	r.run = engine.Begin(ctx, &r.options, 1)
+	defer r.run.End()
 	empty := r.pass((*worker).open)
 	if err := r.checkRoom(rate, empty); err != nil {
 		return nil, err
@@ -213,7 +217,7 @@ func (r *Router) pass(stage func(w *worker, from, to int)) sums {
 		r.sums[i] = total
 	}
 	r.stage = stage
-	r.run.Round(min(len(r.workers), r.run.Workers(r.tiles(), int64(r.tile)*nanosecondsEach)), r.tiles(), r.eachTile)
+	r.run.Round(r.tiles(), int64(r.tile)*nanosecondsEach, r.eachTile)
 	for _, s := range r.sums {
 		total = sums{total.rate + s.rate, total.busy + s.busy, total.slope + s.slope, total.time + s.time, total.marginal + s.marginal, min(total.least, s.least), max(total.most, s.most)}
 	}

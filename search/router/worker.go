@@ -9,8 +9,9 @@ import (
 )
 
 const (
-	chunk     = 128 // sites that are summed together. It is fixed, so that sums do not depend on the tiles.
-	bytesEach = 160 // site, in a tile
+	chunk       = 128 // sites that are summed together. It is fixed, so that sums do not depend on the tiles.
+	leastChunks = 2   // in a tile, unless the cache holds fewer
+	bytesEach   = 160 // site, in a tile
 )
 
 // sums are what the stages add up. Each says which it fills.

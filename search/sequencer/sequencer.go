@@ -64,10 +64,11 @@ func Solve(ctx context.Context, p *shop.Problem, options Options) (Result, error
 	}
 	s.search(options.Guide, options.Start)
 	answer, err := s.conclude(options.Start)
+	result := s.run.End()
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{s.run.End(), answer, options.Exact && s.pace.proofShare == 0 && !answer.Optimal()}, nil
+	return Result{result, answer, options.Exact && s.pace.proofShare == 0 && !answer.Optimal()}, nil
 }
 
 func (s *solver) prepare(p *shop.Problem, options *Options) (err error) {
@@ -128,7 +129,7 @@ func (s *solver) search(given ...*shop.Schedule) {
 func (s *solver) dispatch(rules []dispatch.Rule, given []*shop.Schedule) []graph.Solution {
 	const nanosecondsEach = 200 // for an operation
 	starts, tasks := make([]graph.Solution, len(rules)), 1+len(rules)
-	s.run.Round(s.run.Workers(tasks, int64(s.Len())*nanosecondsEach), tasks, func(_, task int) {
+	s.run.Round(tasks, int64(s.Len())*nanosecondsEach, func(_, task int) {
 		if task == 0 {
 			s.bound = s.Bound()
 		} else if task == 1 || !s.run.Interrupted() {

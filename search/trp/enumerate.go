@@ -62,7 +62,7 @@ func (e *enumerator) best() order {
 		s.best, s.prune = best, !e.options.Unpruned && e.options.Score == Product
 		s.block.resize(e.options.Search.Tuning, factorial(n-length))
 	}
-	e.run.Round(workers, len(tasks), func(worker, task int) {
+	e.run.Round(len(tasks), orders/2, func(worker, task int) {
 		if orders < worthAClock || !e.run.Interrupted() {
 			e.shards[worker].search(tasks[task])
 		}

@@ -94,6 +94,7 @@ func Best(ctx context.Context, contenders []Contender, options Options) ([]int, 
 	if err != nil {
 		return nil, Terms{}, err
 	}
+	defer e.run.End()
 	e.set(contenders, 1, options.Score)
 	best, places := e.best(), make([]int, len(contenders))
 	for place := range places {

@@ -40,7 +40,7 @@ const (
 
 // Cases lists the benchmarks.
 func Cases() []Case {
-	return slices.Concat(replayCases(), plannerCases(), teamCases(), shopCases(), mapCases(), costCases(), brokerCases(), groupCases(), siteCases(), scaleCases())
+	return slices.Concat(replayCases(), plannerCases(), teamCases(), shopCases(), mapCases(), costCases(), brokerCases(), groupCases(), siteCases(), scaleCases(), coreCases())
 }
 
 func oneCore() []cpu.Tuning { return []cpu.Tuning{{Workers: 1}} }

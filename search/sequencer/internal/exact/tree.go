@@ -91,7 +91,7 @@ func (t *Tree) Round(limit int64) (best graph.Solution, found bool, nodes int64)
 	var dives [lanes]dive
 	var failures [lanes][]int32
 	budget := min(t.nodes, (t.run.Left()+lanes-1)/lanes)
-	t.run.Round(workers, lanes, func(worker, lane int) {
+	t.run.Round(lanes, t.nodes*t.nodeTime, func(worker, lane int) {
 		d := dive{state: t.states[worker], left: budget}
 		d.setUpper(limit)
 		copy(d.failures, t.failures)

@@ -58,9 +58,10 @@ func New(s *graph.Shop, grain, makespan int64) *Market {
 // Step lets every job bid, and moves the prices towards a score that some schedule has. It returns the best bound so far.
 func (m *Market) Step(run *engine.Run, score int64) int64 {
 	s := m.shop
-	workers := run.Workers(s.Jobs(), int64(m.slots*s.Len()/s.Jobs()))
+	bidTime := int64(m.slots * s.Len() / s.Jobs())
+	workers := run.Workers(s.Jobs(), bidTime)
 	m.scratch = append(m.scratch, make([][]float64, max(0, workers-len(m.scratch)))...)
-	run.Round(workers, s.Jobs(), func(worker, j int) { m.bills[j] = m.bid(j, &m.scratch[worker]) })
+	run.Round(s.Jobs(), bidTime, func(worker, j int) { m.bills[j] = m.bid(j, &m.scratch[worker]) })
 	var bills, worth float64
 	for _, bill := range m.bills {
 		bills += bill

@@ -17,6 +17,18 @@ func (r *Run) Tasks(n int) int {
 	return (n + cores - 1) / cores * cores
 }
 
+// evenWidth is the number of workers that rounds under a budget of iterations are cut for. They cannot follow the
+// real number, as the answer must not.
+const evenWidth = 16
+
+// EvenTasks is Tasks for a round that loses nothing by having more: it also keeps workers busy under a budget of iterations.
+func (r *Run) EvenTasks(n int) int {
+	if r.budget.Time == 0 {
+		return (n + evenWidth - 1) / evenWidth * evenWidth
+	}
+	return r.Tasks(n)
+}
+
 // Round calls do once for each task, spread over Workers, and returns when all calls have. Tasks begin in order, so long
 // ones should go first. No two calls with the same worker number overlap, so it can index scratch space.
 // For the answer to be reproducible, a task's result must not depend on its worker, and results must merge in task order.

@@ -19,6 +19,7 @@ type population struct {
 	rule    dispatch.Rule    // the one that did best
 	members []member         // the best first
 	size    int
+	brood   int   // children in a generation
 	walk    int64 // moves for each child; it grows to full, so that easy shops end early
 	full    int64
 	sweeps  int64   // for each founder
@@ -61,14 +62,14 @@ func (s *solver) newPopulation(rules []dispatch.Rule, starts []graph.Solution) *
 		size += 2
 	}
 	size = s.run.Tasks(size)
-	each := generations
+	brood, each := s.run.EvenTasks(size), generations
 	if s.Objective != shop.Makespan {
 		each = weightedGenerations
 	} else if s.Flexible {
 		each = flexibleGenerations
 	}
 	full := max(100, int64(moves/float64(size*size*each)))
-	return &population{solver: s, rules: rules, starts: starts, size: size, full: full, sweeps: int64(moves*founding) / int64(size) / s.pace.sweep, walk: min(full, 5*int64(s.Len()))}
+	return &population{solver: s, rules: rules, starts: starts, size: size, brood: brood, full: full, sweeps: int64(moves*founding) / int64(brood) / s.pace.sweep, walk: min(full, 5*int64(s.Len()))}
 }
 
 func (p *population) generation() {
@@ -78,7 +79,7 @@ func (p *population) generation() {
 	case p.spread == 0:
 		p.found()
 	default:
-		children := p.breed(p.size, func(w *walker, _ int, _ int64) int64 {
+		children := p.breed(p.brood, func(w *walker, _ int, _ int64) int64 {
 			a := min(w.random.Below(len(p.members)), w.random.Below(len(p.members)))
 			b := (a + 1 + w.random.Below(max(1, len(p.members)-1))) % len(p.members)
 			w.relink(&p.members[a], &p.members[b], p.pace.swaps(p.full))
@@ -103,7 +104,7 @@ func (p *population) tryRules() {
 
 // found fills the population from the best rule, with noise in its priorities, and by annealing.
 func (p *population) found() {
-	founders := p.breed(p.size, func(w *walker, _ int, limit int64) int64 {
+	founders := p.breed(p.brood, func(w *walker, _ int, limit int64) int64 {
 		made := w.anneal(p.rule.Noisy(&w.random).Solve(p.Shop), min(p.sweeps, limit/p.pace.sweep))
 		w.load(w.best)
 		return made * p.pace.sweep

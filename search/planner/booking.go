@@ -7,28 +7,28 @@ import (
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-// seat is the nodes of a job, or of one member of a gang, with the form of its demand that they are for.
-type seat struct {
+// allocation is the nodes of a job, or of one member of a gang, with the form of its demand that they are for.
+type allocation struct {
 	form  int32
 	nodes []batch.Part
 }
 
 // suggest returns nodes for one job, if it has a spot, until it is called again.
-func (p *Planner) suggest(j *job) []seat {
-	p.nodes, p.seats = p.nodes[:0], p.seats[:0]
+func (p *Planner) suggest(j *job) []allocation {
+	p.nodes, p.allocations = p.nodes[:0], p.allocations[:0]
 	if j.state == blocked {
 		return nil
 	}
 	for form, parts := range nodeset.Split(j.parts) {
 		first := len(p.nodes)
 		p.nodes = p.fleet.Suggest(p.nodes, j.cluster, j.Form(form), parts, j.start)
-		p.seats = append(p.seats, seat{form, p.nodes[first:]})
+		p.allocations = append(p.allocations, allocation{form, p.nodes[first:]})
 	}
-	return p.seats
+	return p.allocations
 }
 
 // appendBookings appends the booking of a waiting job, or of each member of a gang, with its forecast.
-func (p *Planner) appendBookings(list []Booking, j *job, seats []seat) []Booking {
+func (p *Planner) appendBookings(list []Booking, j *job, allocations []allocation) []Booking {
 	b := Booking{ID: j.id, Start: j.start, End: j.end, Promise: j.promise(), Cluster: j.cluster}
 	b.Forecast, _ = p.forecast(j)
 	if j.state == blocked {
@@ -42,8 +42,8 @@ func (p *Planner) appendBookings(list []Booking, j *job, seats []seat) []Booking
 		b.TakenBy = j.takenBy
 	}
 	if j.gang == nil {
-		for _, s := range seats {
-			p.place(&b, j.Form(s.form), s.nodes, j.total, tasksOf(j.Demand, j.total))
+		for _, s := range allocations {
+			p.setNodes(&b, j.Form(s.form), s.nodes, j.listsShares, tasksOf(j.Demand, j.listsShares))
 		}
 		return append(list, b)
 	}
@@ -52,9 +52,9 @@ func (p *Planner) appendBookings(list []Booking, j *job, seats []seat) []Booking
 		b.ID = j.gang.members[i].ID
 		list = append(list, b)
 	}
-	for _, s := range seats {
+	for _, s := range allocations {
 		m, b := &j.gang.members[j.Member(s.form)], &list[first+j.Member(s.form)]
-		p.place(b, j.Form(s.form), s.nodes, m.Spreads(), tasksOf(m.demand, m.Spreads()))
+		p.setNodes(b, j.Form(s.form), s.nodes, m.Spreads(), tasksOf(m.demand, m.Spreads()))
 		if m.Estimate > 0 {
 			b.End = b.Start + p.sites[j.cluster].Duration(m.Estimate)
 		}
@@ -62,8 +62,8 @@ func (p *Planner) appendBookings(list []Booking, j *job, seats []seat) []Booking
 	return list
 }
 
-// place gives a booking its nodes.
-func (p *Planner) place(b *Booking, form nodeset.Demand, nodes []batch.Part, spreads bool, tasks int32) {
+// setNodes gives a booking its nodes.
+func (p *Planner) setNodes(b *Booking, form nodeset.Demand, nodes []batch.Part, spreads bool, tasks int32) {
 	b.Nodes, b.Devices = p.fleet.NamesOf(nodes), slices.Clone(form.Devices())
 	if tasks > 0 {
 		b.Shares = evenShares(tasks, len(nodes))

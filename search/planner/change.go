@@ -86,7 +86,7 @@ func (p *Planner) Update(s Job) error {
 	}
 	stays := !retied && old.gang == nil && j.Demand == old.Demand && j.unlimited == old.unlimited && s.Estimate <= was.Estimate && s.Earliest <= max(was.Earliest, p.fleet.Now)
 	if stays && s.Estimate == was.Estimate && s.Tier == was.Tier && s.Earliest == was.Earliest && s.Deadline == was.Deadline {
-		old.boost, old.patient, old.version, p.mostBoost = j.boost, j.patient, 0, max(p.mostBoost, j.boost)
+		old.boost, old.waitsForNodes, old.version, p.mostBoost = j.boost, j.waitsForNodes, 0, max(p.mostBoost, j.boost)
 		return nil
 	}
 	moves := map[int32]bool{}
@@ -140,10 +140,10 @@ func resume(s *batch.Snapshot, l *learned, options Options) (*Planner, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.recollect(l)
+	p.restoreLearned(l)
 	if err := (&loader{Planner: p, resuming: true, preemptors: l.Preemptors}).load(context.Background(), s); err != nil {
 		return nil, err
 	}
-	p.recount(l)
+	p.restoreSums(l)
 	return p, nil
 }

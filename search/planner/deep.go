@@ -16,6 +16,13 @@ const (
 	mostWork     = 1 << 20 // jobs × effort, beyond which only Optimize goes over the whole plan
 )
 
+const (
+	// doublingJobs is the length of plan at which a pass is charged twice for each job. A smaller one makes passes over long plans rarer.
+	doublingJobs = 1 << 14
+	// stopStride is the steps of a pass between two questions whether to stop. More read the clock less often, and stop later.
+	stopStride = 32
+)
+
 // deepen books the flat jobs in the ledger.
 func (s *site) deepen() {
 	for i, slot := range slices.Backward(s.flat.slots) {
@@ -44,7 +51,7 @@ func (s *site) flatten(n int) {
 func (s *site) compress() {
 	s.earn()
 	n := int64(s.deep.Len())
-	if !s.planner.listing && s.credit >= n+n*n>>14 && n*int64(s.ledger.Effort()) <= mostWork { // the search for a gap lengthens with the plan
+	if !s.planner.listing && s.credit >= n+n*n/doublingJobs && n*int64(s.ledger.Effort()) <= mostWork { // the search for a gap lengthens with the plan
 		s.compressAll()
 		return
 	}
@@ -92,13 +99,13 @@ func never() bool { return false }
 
 func (s *site) moveAllUp(stop func() bool) {
 	s.credit = 0
-	for i := 0; i < len(s.moving) && !asked(stop, i); i++ {
+	for i := 0; i < len(s.moving) && !shouldStop(stop, i); i++ {
 		s.moveUp(i)
 	}
 }
 
-// asked asks whether to stop at only some steps of a pass.
-func asked(stop func() bool, step int) bool { return step%32 == 0 && stop() }
+// shouldStop asks whether to stop at only some steps of a pass.
+func shouldStop(stop func() bool, step int) bool { return step%stopStride == 0 && stop() }
 
 // moveUp gives moving[i] its earliest gap, and returns its start. The job before it has just had the same.
 func (s *site) moveUp(i int) int64 {

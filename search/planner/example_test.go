@@ -116,8 +116,10 @@ func ExamplePlanner_Submit() {
 	}, int64(0)
 	plan, err := planner.New(nodes, now, planner.DefaultOptions())
 	check(err)
-	booking, err := plan.Submit(planner.Job{ID: "a", Estimate: 3600,
-		NodeCount: 2, PerNode: batch.Resources{"cpu": 16, "gpu": 1}})
+	booking, err := plan.Submit(planner.Job{
+		ID: "a", Estimate: 3600,
+		NodeCount: 2, PerNode: batch.Resources{"cpu": 16, "gpu": 1},
+	})
 	check(err)
 	fmt.Println(booking.Start, booking.Nodes, plan.Room(3600))
 	// Output: 0 [g1 g2] 32

@@ -11,19 +11,19 @@ import (
 // filler turns an order into bookings. Runs of jobs that have units go to the vector routine whole.
 type filler struct {
 	planner *Planner
-	loose   int32 // the slot of a job that is packed afresh, or everyJob, or noJob. The others keep their drafts unless that delays them.
+	repack  int32 // the slot of a job that is packed afresh, or everyJob, or noJob. The others keep their drafts unless that delays them.
 	drafts  bool  // it writes the jobs' drafts, as only one filler at a time may
 	found   bool  // it has placed a job without units since it began
 	parts   []nodeset.Part
 	ends    []int32 // by slot, of the tied jobs in the order; asm.NoGap until one is placed
 }
 
-// The values of a filler's loose that are no slot.
+// The values of a filler's repack that are no slot.
 const everyJob, noJob = -1, -2
 
 // begin prepares to place the jobs of an order from first on.
-func (f *filler) begin(p *Planner, o *order, first int, loose int32, drafts bool) {
-	f.planner, f.loose, f.drafts, f.found = p, loose, drafts, false
+func (f *filler) begin(p *Planner, o *order, first int, repack int32, drafts bool) {
+	f.planner, f.repack, f.drafts, f.found = p, repack, drafts, false
 	if p.tied == 0 {
 		return
 	}
@@ -48,7 +48,7 @@ func (f *filler) fill(b *nodeset.Board, o *order, first int, latest, starts []in
 				return false
 			}
 		}
-		starts[i-first] = f.place(b, o.slots[i], o.durations[i], o.starts[i], latest[i])
+		starts[i-first] = f.bookOne(b, o.slots[i], o.durations[i], o.starts[i], latest[i])
 		if starts[i-first] == asm.NoGap {
 			return false
 		}
@@ -56,17 +56,17 @@ func (f *filler) fill(b *nodeset.Board, o *order, first int, latest, starts []in
 	return true
 }
 
-// place books one job that has no units, and returns its start or asm.NoGap.
-func (f *filler) place(b *nodeset.Board, slot, duration, planned, latest int32) int32 {
+// bookOne books one job that has no units, and returns its start or asm.NoGap.
+func (f *filler) bookOne(b *nodeset.Board, slot, duration, planned, latest int32) int32 {
 	j := &f.planner.jobs[slot]
 	from, start, parts := f.readyAt(j), int32(asm.NoGap), j.draft
-	if f.loose != everyJob && f.loose != slot && from != asm.NoGap {
+	if f.repack != everyJob && f.repack != slot && from != asm.NoGap {
 		start = b.Earliest(j.Demand, parts, duration, from)
 	}
 	by := int32(-1) // a job looks for other parts if its own make it late, or if a move may have freed room for it now
 	if start > planned {
 		by = min(latest, start-1)
-	} else if start > from && j.mayRun && f.loose >= 0 {
+	} else if start > from && j.mayRun && f.repack >= 0 {
 		by = from
 	}
 	if from <= by {
@@ -80,7 +80,7 @@ func (f *filler) place(b *nodeset.Board, slot, duration, planned, latest int32) 
 		return asm.NoGap
 	}
 	span := timeline.Span{From: start, Until: start + duration}
-	if f.loose == everyJob && j.ties == nil {
+	if f.repack == everyJob && j.ties == nil {
 		b.BookEarliest(j.Demand, parts, span)
 	} else {
 		b.Book(j.Demand, parts, span)

@@ -13,12 +13,17 @@ const shortWait, usualWait = 30, 13
 
 // These were tuned on public logs.
 const (
-	classRate = 0.2 // the share of a class's mean that each wait replaces
+	classRate = 0.2 // the fraction of a class's mean that each wait replaces
 	// A median is at most so many of the workload's scale and so much of the backlog, whatever a line through other waits says.
 	mostScales, mostBacklogs = 2, 0.7
 
 	// Each miss beyond one in ten adds missMargin to the 90th percentile, within a range. Up to mostMisses are remembered.
 	missMargin, leastMargin, mostMargin, mostMisses = 0.01, -0.25, 2, 10_000
+)
+
+const (
+	usualFraction = -4 // the log2 of a job's part of the machine that is taken as 0, as usualWait is for waits
+	mostLogWeight = 4  // caps the log2 of what a long wait weighs in learning, so that a few do not drown the rest
 )
 
 // forecaster learns how long jobs wait from what was known just after the pass in which they arrived. It steers nothing.
@@ -29,8 +34,8 @@ type forecaster struct {
 	fresh       []int32         // jobs that have come since the last pass
 }
 
-// outlook is the forecast that a job had after its first pass, and what that was made from.
-type outlook struct {
+// firstForecast is the forecast that a job had after its first pass, and what that was made from.
+type firstForecast struct {
 	inputs [len(quantile.Inputs{})]float32
 	batch.Forecast
 	at, start int64 // the time, and its planned start then
@@ -62,7 +67,7 @@ func (p *Planner) Forecast(id string) (_ batch.Forecast, waits bool) {
 	if j.flat {
 		p.sites[j.cluster].refresh(slot)
 	}
-	if o := &j.outlook; o.inputs[0] != 0 && o.at == p.fleet.Now && o.start == j.start && j.state == waiting {
+	if o := &j.firstForecast; o.inputs[0] != 0 && o.at == p.fleet.Now && o.start == j.start && j.state == waiting {
 		return o.Forecast, true
 	}
 	f, _ := p.forecast(j)
@@ -95,7 +100,7 @@ func (p *Planner) unhinderedAt(j *job) (likely, surely int64) {
 	now := p.fleet.Now
 	likely, surely = now, p.readyAt(j)
 	if j.ties != nil {
-		likely = max(j.earliest, now+int64(float64(surely-now)*float64(p.predictor.pace)/trust))
+		likely = max(j.earliest, now+int64(float64(surely-now)*float64(p.predictor.pace)/delayTrust))
 	}
 	open := func(from int64) int64 { return p.fleet.Open(j.cluster, j.Demand, from, j.end-j.start) }
 	return open(likely), open(surely)
@@ -104,25 +109,25 @@ func (p *Planner) unhinderedAt(j *job) (likely, surely int64) {
 // inputs were chosen one by one from some forty, by the error that they took away on public logs.
 func (p *Planner) inputs(j *job, delay int64) quantile.Inputs {
 	s := &p.survey
-	share, work := s.before(p.urgency(j, &s.curve))
-	share, work = max(share, j.share), max(0, work-float64(j.share*j.run))
-	planned, queued := logWait(float64(delay)), logWait(s.freeing(j.share)+work)
+	fraction, work := s.before(p.urgency(j, &s.curve))
+	fraction, work = max(fraction, j.fraction), max(0, work-float64(j.fraction*j.run))
+	planned, queued := logWait(float64(delay)), logWait(s.freeing(j.fraction)+work)
 	alike, seen := p.forecaster.classes[waitClass(j)]
 	if !seen {
 		alike = queued
 	}
 	return quantile.Inputs{
-		1, queued, min(alike, planned), math.Log2(j.share) + 4, planned, math.Log2(share), logWait(p.workload.waiting.predicted),
-		logWait(j.share * float64(j.estimate)), logWait(s.freeing(share)), alike,
+		1, queued, min(alike, planned), math.Log2(j.fraction) - usualFraction, planned, math.Log2(fraction), logWait(p.workload.waiting.predicted),
+		logWait(j.fraction * float64(j.estimate)), logWait(s.freeing(fraction)), alike,
 	}
 }
 
-// foresee notes the outlook of the jobs that still wait after their first pass.
-func (p *Planner) foresee() {
+// noteFirstForecasts notes the forecasts of the jobs that still wait after their first pass.
+func (p *Planner) noteFirstForecasts() {
 	f := &p.forecaster
 	for _, slot := range f.fresh {
 		j := &p.jobs[slot]
-		if j.state != waiting || j.ties != nil || j.outlook.inputs[0] != 0 {
+		if j.state != waiting || j.ties != nil || j.firstForecast.inputs[0] != 0 {
 			continue
 		}
 		if j.flat {
@@ -130,28 +135,28 @@ func (p *Planner) foresee() {
 		}
 		forecast, x := p.forecast(j)
 		for i, input := range x {
-			j.outlook.inputs[i] = float32(input)
+			j.firstForecast.inputs[i] = float32(input)
 		}
-		j.outlook.Forecast, j.outlook.at, j.outlook.start = forecast, p.fleet.Now, j.start
+		j.firstForecast.Forecast, j.firstForecast.at, j.firstForecast.start = forecast, p.fleet.Now, j.start
 	}
 	f.fresh = f.fresh[:0]
 }
 
 // learn is for a job that starts now.
 func (f *forecaster) learn(j *job, now int64) {
-	if j.outlook.inputs[0] == 0 {
+	if j.firstForecast.inputs[0] == 0 {
 		return
 	}
 	var x quantile.Inputs
-	for i, input := range j.outlook.inputs {
+	for i, input := range j.firstForecast.inputs {
 		x[i] = float64(input)
 	}
 	wait := logWait(float64(now - j.submit))
-	novelty := 1 / fourthRoot(float64(j.user.jobs))                           // the jobs of an array all say the same
-	f.median.Learn(&x, wait, novelty*math.Exp2(min(f.median.Predict(&x), 4))) // the same ratio is an error of more seconds in a long wait
+	novelty := 1 / fourthRoot(float64(j.user.jobs))                                       // the jobs of an array all say the same
+	f.median.Learn(&x, wait, novelty*math.Exp2(min(f.median.Predict(&x), mostLogWeight))) // the same ratio is an error of more seconds in a long wait
 	f.p90.Learn(&x, wait, novelty)
 	f.misses -= 1 - f.p90.Level
-	if now > j.outlook.P90 {
+	if now > j.firstForecast.P90 {
 		f.misses++
 	}
 	f.misses = min(max(f.misses, leastMargin/missMargin), mostMisses)

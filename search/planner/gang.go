@@ -12,17 +12,17 @@ import (
 // gang is the members of a waiting job that stands for several. It never changes. The job is booked for the longest of their
 // estimates, waits for whatever any of them does, and falls apart into them when it starts.
 type gang struct {
-	members []member
-	places  map[string]int // by id
-	longest int32          // of their limits
+	members   []gangMember
+	positions map[string]int // by id
+	longest   int32          // of their limits
 }
 
-type member struct {
+type gangMember struct {
 	Job
 	demand nodeset.Demand
 }
 
-func (g *gang) member(id string) *member { return &g.members[g.places[id]] }
+func (g *gang) member(id string) *gangMember { return &g.members[g.positions[id]] }
 
 // SubmitGang is Submit for jobs that must start at one instant, in one cluster. They share a promise, the highest of their
 // priorities and tiers, and their dependencies. The bookings are in the order of the jobs.
@@ -50,21 +50,21 @@ func afterOf(jobs []Job) (after []string) {
 
 // newGang is newJob for several jobs.
 func (p *Planner) newGang(jobs []Job, j *job, patient bool) error {
-	g, demands := &gang{places: map[string]int{}}, make([]nodeset.Demand, len(jobs))
+	g, demands := &gang{positions: map[string]int{}}, make([]nodeset.Demand, len(jobs))
 	whole := Job{ID: jobs[0].ID, User: jobs[0].User, Tier: jobs[0].Tier}
-	var share float64
+	var fraction float64
 	var procs int64
 	unlimited := false
 	for i, s := range jobs {
-		if _, twice := g.places[s.ID]; twice {
+		if _, twice := g.positions[s.ID]; twice {
 			return jobError(ErrDuplicate, s.ID, "it is in its gang twice; give each job its own id")
 		}
 		if err := p.newJob(&s, j, patient); err != nil {
 			return err
 		}
 		s.Request, s.Gang = s.Clone(), cmp.Or(jobs[0].Gang, fmt.Sprint("gang of ", jobs[0].ID))
-		g.members, g.places[s.ID], g.longest, demands[i] = append(g.members, member{s, j.Demand}), i, max(g.longest, s.Estimate), j.Demand
-		share, procs, unlimited = share+j.share, procs+int64(j.procs), unlimited || j.unlimited
+		g.members, g.positions[s.ID], g.longest, demands[i] = append(g.members, gangMember{s, j.Demand}), i, max(g.longest, s.Estimate), j.Demand
+		fraction, procs, unlimited = fraction+j.fraction, procs+int64(j.procs), unlimited || j.unlimited
 		whole.Priority, whole.Tier, whole.WaitForNodes = max(whole.Priority, s.Priority), max(whole.Tier, s.Tier), whole.WaitForNodes || s.WaitForNodes
 		if s.Earliest != 0 && (whole.Earliest == 0 || s.Earliest > whole.Earliest) {
 			whole.Earliest = s.Earliest
@@ -80,7 +80,7 @@ func (p *Planner) newGang(jobs []Job, j *job, patient bool) error {
 		whole.Estimate = g.longest
 	}
 	p.reset(j, whole.ID, nodeset.Gang(demands))
-	j.gang, j.share, j.procs = g, min(share, 1), int32(min(procs, batch.MaxAmount))
+	j.gang, j.fraction, j.procs = g, min(fraction, 1), int32(min(procs, batch.MaxAmount))
 	p.complete(&whole, j)
 	return nil
 }
@@ -100,12 +100,12 @@ func (p *Planner) disband(slot int32) {
 		m, j := &whole.gang.members[whole.Member(form)], new(job)
 		p.reset(j, m.ID, whole.Form(form))
 		j.state, j.spot = running, spot{whole.cluster, whole.start, whole.end, own}
-		j.estimate, j.unlimited, j.tier, j.boost, j.total = cmp.Or(m.Estimate, whole.estimate), m.Estimate == 0, m.Tier, 1+m.Priority, m.Spreads()
-		j.gangName, j.submit, j.tasks = m.Gang, whole.submit, tasksOf(m.demand, j.total)
+		j.estimate, j.unlimited, j.tier, j.boost, j.listsShares = cmp.Or(m.Estimate, whole.estimate), m.Estimate == 0, m.Tier, 1+m.Priority, m.Spreads()
+		j.gangName, j.submit, j.tasks = m.Gang, whole.submit, tasksOf(m.demand, j.listsShares)
 		at := p.admit(j, m.User)
 		p.occupy(at, whole.promise(), whole.start+p.sites[whole.cluster].Duration(p.jobs[at].estimate))
 	}
-	slices.SortFunc(p.started[first:], func(a, b Booking) int { return whole.gang.places[a.ID] - whole.gang.places[b.ID] })
+	slices.SortFunc(p.started[first:], func(a, b Booking) int { return whole.gang.positions[a.ID] - whole.gang.positions[b.ID] })
 	for _, later := range dependants {
 		p.awaitMembers(later, whole.gang)
 	}

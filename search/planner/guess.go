@@ -71,7 +71,7 @@ func (p *Planner) guessAgain() {
 			oldest, waited = slot, now-j.submit
 		}
 	}
-	overdue := float64(waited) / (float64(guardRuns*p.workload.run()) + float64(guardBacklogs*p.workload.peak))
+	overdue := float64(waited) / (float64(guardRuns*p.workload.typicalRun()) + float64(guardBacklogs*p.workload.peak))
 	if overdue > 1 && p.locate(&p.jobs[oldest], now, false) {
 		p.guarded, p.caution = oldest, overdue*overdue
 	}

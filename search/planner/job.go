@@ -17,13 +17,13 @@ type job struct {
 	nodeset.Demand
 	procs, estimate int32 // procs is its amount of the main resource
 	submit          int64
-	bound           int64   // the latest start that the search may give it, or batch.NoPromise until it has had a gap
-	boost, share    float64 // 1 + its priority, and its part of the machine
+	latestStart     int64   // the latest start that the search may give it, or batch.NoPromise until it has had a gap
+	boost, fraction float64 // 1 + its priority, and its part of the machine
 	grace           int64
 	prediction
 	factors
-	burden  burden
-	outlook outlook
+	queuedWork    queuedWork
+	firstForecast firstForecast
 	*ties
 	gang *gang
 
@@ -34,26 +34,26 @@ type job struct {
 	takenBy  string          // the last job whose rank put it past its promise
 	tasks    int32           // once it runs: the shares that it has divided evenly over its nodes, if it has
 
-	state     state
-	unlimited bool // its estimate is a guess
-	promised  bool // its bound is a promise
-	patient   bool // it waits for nodes to be added if it must
-	total     bool // its bookings list its shares
-	lumpy     bool // as the fleet admitted it
-	listed    bool // in the backlog
-	flat      bool // in its site's order, and not in its ledger
-	mayRun    bool // in a search: the running jobs leave room for it
-	tenancy   int32
+	state         jobState
+	unlimited     bool // its estimate is a guess
+	promised      bool // latestStart is a promise
+	waitsForNodes bool // it waits for nodes to be added if it must
+	listsShares   bool // its bookings list its shares
+	lumpy         bool // as the fleet admitted it
+	listed        bool // in the backlog
+	flat          bool // in its site's order, and not in its ledger
+	mayRun        bool // in a search: the running jobs leave room for it
+	tenancy       int32
 	spot
-	draft []nodeset.Part // as last filled in, which the plan may not have adopted
-	seats []seat         // while the plan is lifted for another layout
+	draft       []nodeset.Part // as last filled in, which the plan may not have adopted
+	allocations []allocation   // while the plan is lifted for another layout
 }
 
-type state uint8
+type jobState uint8
 
 const (
-	waiting state = iota
-	blocked       // it waits with no booking
+	waiting jobState = iota
+	blocked          // it waits with no booking
 	running
 	finished
 )
@@ -100,7 +100,7 @@ func (p *Planner) describe(s *Job, j *job, patient bool) error {
 
 // complete gives a job that has its demand the rest of a valid submission.
 func (p *Planner) complete(s *Job, j *job) {
-	j.estimate, j.boost, j.total, j.tier, j.patient = s.Estimate, 1+s.Priority, s.Spreads(), s.Tier, s.WaitForNodes
+	j.estimate, j.boost, j.listsShares, j.tier, j.waitsForNodes = s.Estimate, 1+s.Priority, s.Spreads(), s.Tier, s.WaitForNodes
 	j.unlimited = s.Estimate == 0
 	if j.unlimited || p.options.Objective.steers() {
 		j.user = p.users.peek(s.User)
@@ -120,7 +120,7 @@ func (p *Planner) complete(s *Job, j *job) {
 // reset makes j a job that is submitted now. It keeps the memory of its slices.
 func (p *Planner) reset(j *job, id string, d nodeset.Demand) {
 	*j = job{
-		id: id, Demand: d, procs: d.Procs(), share: d.Fraction(), submit: p.fleet.Now, bound: batch.NoPromise,
+		id: id, Demand: d, procs: d.Procs(), fraction: d.Fraction(), submit: p.fleet.Now, latestStart: batch.NoPromise,
 		parts: j.parts[:0], draft: j.draft[:0],
 	}
 }
@@ -184,15 +184,15 @@ func (p *Planner) admit(j *job, user string) (slot int32) {
 func (p *Planner) tally(j *job) {
 	if p.options.Objective.steers() || p.options.Grace == Auto || j.unlimited || p.unlimited > 0 { // conservative backfilling needs neither
 		p.predict(j)
-		p.workload.meet(j)
+		p.workload.add(j)
 	}
 	j.rank = 0
-	p.entitle(j)
+	p.assignRank(j)
 	if j.unlimited {
 		p.unlimited++
 	}
 	if j.promised {
-		p.promises.add(j.bound)
+		p.promises.add(j.latestStart)
 	}
 	p.survey.credit += surveyJobs
 	if j.state == waiting && p.options.Objective.steers() {
@@ -207,7 +207,7 @@ func (p *Planner) withdraw(slot int32) {
 	p.ranks.openings++
 	switch {
 	case j.state == blocked:
-		p.upset = p.upset || j.ties != nil && len(j.before) > 0
+		p.invalid = p.invalid || j.ties != nil && len(j.before) > 0
 	case p.lifted:
 		p.order = without(p.order, slot)
 	default:
@@ -219,15 +219,15 @@ func (p *Planner) withdraw(slot int32) {
 func (p *Planner) leaveQueue(slot int32) {
 	j := &p.jobs[slot]
 	p.unlist(slot)
-	p.workload.relieve(j)
+	p.workload.removeWaiting(j)
 	p.countRank(j.rank, -1)
 	p.survey.credit += surveyJobs
 	if j.promised {
 		p.promises.count--
-		p.upset = p.upset || p.promises.count == 0 && p.unlimited > 0
+		p.invalid = p.invalid || p.promises.count == 0 && p.unlimited > 0
 	}
 	if slot == p.guarded {
-		p.guarded, p.upset = noJob, true
+		p.guarded, p.invalid = noJob, true
 	}
 }
 
@@ -246,7 +246,7 @@ func (p *Planner) forget(slot int32) {
 		delete(p.gangs, j.gang.members[i].Gang)
 	}
 	claimed := j.claimed
-	j.state, j.user, j.seats, j.gang, j.claimed = finished, nil, nil, nil, nil
+	j.state, j.user, j.allocations, j.gang, j.claimed = finished, nil, nil, nil, nil
 	p.vacant = append(p.vacant, slot)
 	p.passOn(claimed)
 }

@@ -68,8 +68,8 @@ func (p *Planner) learned() *learned {
 	return l
 }
 
-// recollect gives an empty planner what is needed to predict its jobs.
-func (p *Planner) recollect(l *learned) {
+// restoreLearned gives an empty planner what is needed to predict its jobs.
+func (p *Planner) restoreLearned(l *learned) {
 	pr, f := &p.predictor, &p.forecaster
 	for i := range pr.classes {
 		pr.classes[i] = estimateClass{l.InverseRuns[i], l.Accuracies[i]}
@@ -82,13 +82,13 @@ func (p *Planner) recollect(l *learned) {
 		u := p.users.visit(stored.Name, p.fleet.Now)
 		p.users.shares, u.shares = p.users.shares+stored.Shares-u.shares, stored.Shares
 		for _, o := range stored.Ended {
-			u.add(outcome{o[0], int32(o[1]), int32(o[2]), int32(o[3])})
+			u.add(pastJob{o[0], int32(o[1]), int32(o[2]), int32(o[3])})
 		}
 	}
 }
 
-// recount takes back the sums that loading the jobs has counted a second time.
-func (p *Planner) recount(l *learned) {
+// restoreSums takes back the sums that loading the jobs has counted a second time.
+func (p *Planner) restoreSums(l *learned) {
 	w, now := &p.workload, p.fleet.Now
 	w.jobs, w.work, w.workTimesRun, w.peak = l.Jobs, l.Work, l.WorkTimesRun, l.Peak
 	p.searches, p.counters = l.Searches, l.Counters

@@ -59,7 +59,7 @@ func (p *Planner) unplanned(b Booking) batch.Unplaceable {
 		u.Reason = beyondHorizon
 	case b.Reason == batch.ForLimit:
 		u.Reason = p.fleet.OverLimit(j.Demand)
-	case j.patient:
+	case j.waitsForNodes:
 		u.Reason = "it waits for nodes that could run it"
 	default:
 		u.Reason = misfit(j)

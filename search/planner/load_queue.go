@@ -14,8 +14,8 @@ import (
 // uninterrupted is how many jobs are still given their gaps after a cancellation, which takes well under a second.
 const uninterrupted = 10_000
 
-// party is a queued job, or all of a gang.
-type party struct {
+// queuedGroup is a queued job, or all of a gang.
+type queuedGroup struct {
 	jobs           []*batch.Queued
 	seen, complete bool // by the sort
 }
@@ -30,7 +30,7 @@ func (l *loader) submitOf(q *batch.Queued) int64 {
 // queueOrder sorts the queue by tier, priority and submission, with each job after those that it depends on.
 // A gang stands where the first of its jobs does.
 func (l *loader) queueOrder(queue []batch.Queued) (order [][]*batch.Queued, _ error) {
-	byID, gangs, sorted := make(map[string]*party, len(queue)), map[string]*party{}, make([]*batch.Queued, len(queue))
+	byID, gangs, sorted := make(map[string]*queuedGroup, len(queue)), map[string]*queuedGroup{}, make([]*batch.Queued, len(queue))
 	for i := range queue {
 		q := &queue[i]
 		if q.ID == "" {
@@ -40,7 +40,7 @@ func (l *loader) queueOrder(queue []batch.Queued) (order [][]*batch.Queued, _ er
 		}
 		group := gangs[q.Gang]
 		if group == nil {
-			group = new(party)
+			group = new(queuedGroup)
 		}
 		if q.Gang != "" {
 			gangs[q.Gang] = group
@@ -50,8 +50,8 @@ func (l *loader) queueOrder(queue []batch.Queued) (order [][]*batch.Queued, _ er
 	slices.SortStableFunc(sorted, func(a, b *batch.Queued) int {
 		return cmp.Or(cmp.Compare(b.Tier, a.Tier), cmp.Compare(b.Priority, a.Priority), cmp.Compare(l.submitOf(a), l.submitOf(b)))
 	})
-	var visit func(group *party) error
-	visit = func(group *party) error {
+	var visit func(group *queuedGroup) error
+	visit = func(group *queuedGroup) error {
 		if group == nil || group.complete {
 			return nil
 		} else if group.seen {
@@ -81,7 +81,7 @@ func (l *loader) admitAll(order [][]*batch.Queued) (fresh []int32, _ error) {
 	l.liftNamed()
 	l.jobs = slices.Grow(l.jobs, len(order))
 	for _, jobs := range order {
-		slot, err := l.loadParty(jobs)
+		slot, err := l.loadGroup(jobs)
 		switch fault, _ := errors.AsType[*Error](err); {
 		case errors.Is(err, ErrUnplaceable):
 			for _, q := range jobs {
@@ -116,7 +116,7 @@ func (l *loader) bookAllLoaded(ctx context.Context, fresh []int32) error {
 		s.putAll()
 	}
 	slices.SortStableFunc(fresh, func(a, b int32) int { return cmp.Compare(l.jobs[b].rank, l.jobs[a].rank) })
-	booker := newcomers{waits: map[likeness]int64{}, tried: make([]bool, len(l.jobs))}
+	booker := newcomers{waits: map[gapClass]int64{}, tried: make([]bool, len(l.jobs))}
 	for i, slot := range fresh {
 		if len(fresh)-i > uninterrupted && interrupted() {
 			return fmt.Errorf("there is no plan yet: %w", context.Cause(ctx))
@@ -146,8 +146,8 @@ func (l *loader) recallAhead(fresh []int32) {
 	slices.Reverse(l.order[first:])
 }
 
-// loadParty admits a job or a gang with no booking.
-func (l *loader) loadParty(group []*batch.Queued) (int32, error) {
+// loadGroup admits a job or a gang with no booking.
+func (l *loader) loadGroup(group []*batch.Queued) (int32, error) {
 	j, now, first := &l.newcomer, l.fleet.Now, group[0]
 	var err error
 	if first.Gang == "" {
@@ -172,7 +172,7 @@ func (l *loader) loadParty(group []*batch.Queued) (int32, error) {
 		return 0, err
 	}
 	if j.promised {
-		j.start = j.bound
+		j.start = j.latestStart
 	}
 	j.submit = min(j.submit, now)
 	if err := l.recall(j, group); err != nil {
@@ -212,14 +212,14 @@ func (l *loader) loadTimes(j *job, q *batch.Queued, after []string) ([]string, e
 	}
 	j.submit = min(j.submit, l.submitOf(q))
 	if q.Promise != nil {
-		j.bound, j.promised = min(j.bound, *q.Promise), true
+		j.latestStart, j.promised = min(j.latestStart, *q.Promise), true
 	}
 	return after, nil
 }
 
 // recall gives a job the start and the nodes of an earlier plan, if those still suit it.
 func (l *loader) recall(j *job, group []*batch.Queued) error {
-	var seats []seat
+	var allocations []allocation
 	for member, q := range group {
 		if len(q.Nodes) == 0 || q.Start == nil || *q.Start != *group[0].Start || len(l.present(jobItem(q.ID), q.Nodes)) < len(q.Nodes) {
 			return nil
@@ -228,19 +228,19 @@ func (l *loader) recall(j *job, group []*batch.Queued) error {
 		if err != nil {
 			return err
 		}
-		s, suits := l.seatOn(j, member, q, numbers)
-		if !suits || len(seats) > 0 && l.fleet.ClusterOf(numbers[0]) != l.fleet.ClusterOf(seats[0].nodes[0].Node) {
+		s, suits := l.allocationOn(j, member, q, numbers)
+		if !suits || len(allocations) > 0 && l.fleet.ClusterOf(numbers[0]) != l.fleet.ClusterOf(allocations[0].nodes[0].Node) {
 			return nil
 		}
-		seats = append(seats, s)
+		allocations = append(allocations, s)
 	}
-	j.seats = seats
-	l.sites[l.fleet.ClusterOf(seats[0].nodes[0].Node)].assign(j, *group[0].Start)
+	j.allocations = allocations
+	l.sites[l.fleet.ClusterOf(allocations[0].nodes[0].Node)].assign(j, *group[0].Start)
 	return nil
 }
 
-// seatOn returns the form of a member that suits the nodes and devices of an earlier plan.
-func (l *loader) seatOn(j *job, member int, q *batch.Queued, numbers []int32) (_ seat, suits bool) {
+// allocationOn returns the form of a member that suits the nodes and devices of an earlier plan.
+func (l *loader) allocationOn(j *job, member int, q *batch.Queued, numbers []int32) (_ allocation, suits bool) {
 	nodes := make([]batch.Part, len(numbers))
 	for form, d := range j.Forms() {
 		if j.Member(form) != member || !slices.Equal(d.Devices(), q.Devices) {
@@ -253,8 +253,8 @@ func (l *loader) seatOn(j *job, member int, q *batch.Queued, numbers []int32) (_
 			}
 		}
 		if l.fleet.Suit(nodes, d) {
-			return seat{form, nodes}, true
+			return allocation{form, nodes}, true
 		}
 	}
-	return seat{}, false
+	return allocation{}, false
 }

@@ -9,23 +9,26 @@ import (
 // manyNodes is too many to search every rack from the present on.
 const manyNodes = 512
 
+// recentGaps is how many earlier gaps a job is compared with. More shorten its search, and take longer to compare.
+const recentGaps = 128
+
 // newcomers books a snapshot's jobs one after another. No room opens meanwhile, so earlier searches shorten later ones.
 type newcomers struct {
-	recent [128]arrival
+	recent [recentGaps]recentGap
 	count  int
 	tried  []bool             // by slot
-	waits  map[likeness]int64 // of the last such job, where there are too many nodes to ask them all
+	waits  map[gapClass]int64 // of the last such job, where there are too many nodes to ask them all
 }
 
-// arrival is a job without ties and its gap. No job that it is within can start sooner.
-type arrival struct {
+// recentGap is a job without ties and its gap. No job that it is within can start sooner.
+type recentGap struct {
 	nodeset.Demand
 	estimate int32
 	start    int64
 }
 
-// likeness is shared by jobs whose gaps lie near each other.
-type likeness struct {
+// gapClass is shared by jobs whose gaps lie near each other.
+type gapClass struct {
 	kind, within     string
 	shares, estimate int // in bits
 }
@@ -45,7 +48,7 @@ func (n *newcomers) book(p *Planner, slot int32) {
 	if j.state != blocked {
 		return
 	}
-	like := likeness{j.Kind(), j.Level(), bits.Len32(uint32(j.Shares)), bits.Len32(uint32(j.estimate))}
+	like := gapClass{j.Kind(), j.Level(), bits.Len32(uint32(j.Shares)), bits.Len32(uint32(j.estimate))}
 	wait, guessed := n.waits[like]
 	from := now + wait - wait/back
 	for i := 0; !guessed && i < min(n.count, len(n.recent)); i++ {
@@ -66,7 +69,7 @@ func (n *newcomers) book(p *Planner, slot int32) {
 	case guessed || s.board().Hurried():
 		n.waits[like], guessed = j.start-now, true
 	default:
-		n.recent[n.count%len(n.recent)] = arrival{j.Demand, j.estimate, j.start}
+		n.recent[n.count%len(n.recent)] = recentGap{j.Demand, j.estimate, j.start}
 		n.count++
 	}
 	s.book(slot, j.ties == nil && !guessed)

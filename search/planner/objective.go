@@ -84,7 +84,7 @@ func (c *curve) unscaled(cost float64) float64 { return cost / float64(c.scale) 
 func (p *Planner) curve(longestWait float32) curve {
 	const longDelay, mostFair = 1 << 27, 4
 	o, crowd := &p.options.Objective, p.workload.crowd()
-	c := curve{long: float32(o.Width * longBulk / p.workload.run()), drain: float32(o.Width * drainBulk * crowd * crowd), scale: 1, scaleRoot: 1}
+	c := curve{long: float32(o.Width * longBulk / p.workload.typicalRun()), drain: float32(o.Width * drainBulk * crowd * crowd), scale: 1, scaleRoot: 1}
 	tail := o.Tail
 	if tail == Auto {
 		tail = tailScale * p.workload.scale()
@@ -115,14 +115,14 @@ func (p *Planner) predict(j *job) {
 	if !p.predictor.update(j) {
 		return
 	}
-	o, square, haste := &p.options.Objective, j.share*j.share, 1.0
+	o, square, haste := &p.options.Objective, j.fraction*j.fraction, 1.0
 	if !j.unlimited {
 		haste = usualUse / (leastUse + j.run/float64(j.estimate))
 	}
 	j.factors = factors{
-		weight: float32(j.boost * haste * (o.Wait + float64(o.Slowdown*j.inverseRun) + float64(o.Width*j.share))),
-		work:   float32(j.boost * j.share * j.run), drain: float32(j.boost * haste * square * square),
-		rankRoot: float32(fourthRoot(haste * (1 + float64(wideRank*j.share)))),
+		weight: float32(j.boost * haste * (o.Wait + float64(o.Slowdown*j.inverseRun) + float64(o.Width*j.fraction))),
+		work:   float32(j.boost * j.fraction * j.run), drain: float32(j.boost * haste * square * square),
+		rankRoot: float32(fourthRoot(haste * (1 + float64(wideRank*j.fraction)))),
 	}
 }
 
@@ -132,7 +132,7 @@ func (p *Planner) pace(j *job) float32 {
 	if j.unlimited {
 		pace = float32(guessPace)
 	}
-	return pace + float32((1-pace)*float32(widePace*min(1, j.share)))
+	return pace + float32((1-pace)*float32(widePace*min(1, j.fraction)))
 }
 
 func (p *Planner) expectedWait(slot int32, start int64) float32 {
@@ -141,13 +141,13 @@ func (p *Planner) expectedWait(slot int32, start int64) float32 {
 }
 
 // terms are a job's, before they are scaled.
-func (p *Planner) terms(j *job, c *curve) terms {
+func (p *Planner) terms(j *job, c *curve) costTerms {
 	p.predict(j)
 	weight := j.weight + float32(c.long*j.work) + float32(c.drain*j.drain)
 	if p.options.HalfLife > 0 {
 		weight *= p.users.fairFactor(j.user, p.fleet.Now)
 	}
-	return terms{float32(p.fleet.Now - j.submit), weight, p.pace(j), c.tail * j.rankRoot}
+	return costTerms{float32(p.fleet.Now - j.submit), weight, p.pace(j), c.tail * j.rankRoot}
 }
 
 // cost is that of one job's start, in the curve's scale.

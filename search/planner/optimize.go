@@ -42,7 +42,7 @@ func (p *Planner) Optimize(ctx context.Context, budget search.Budget) search.Res
 	p.run.Default(int64(movesPerJob * min(p.waiting(), reach)))
 	moves, whole := p.run.Left(), options.Budget == search.Budget{}
 	if options.Time > 0 {
-		const fillsPerMove = 16
+		const fillsPerMove = 16 // the effort that adds one moveTime to a move
 		moves = min(moves, int64(options.Time/moveTime)/int64(1+p.effort()/fillsPerMove))
 	}
 	reach = int(min(max(moves/jobMoves, leastReach), int64(reach)))
@@ -51,11 +51,11 @@ func (p *Planner) Optimize(ctx context.Context, budget search.Budget) search.Res
 		p.optimizeWhole(reach, moves)
 	} else {
 		p.flattenFront(reach, int(p.searches))
-		p.lines.load(p, p.curve(p.longestWait()))
-		p.run.Start(p.lines.curve.unscaled(p.lines.cost()))
-		p.lines.improve(&p.run, moves, math.MaxInt64, p.lines.cost())
+		p.tabu.load(p, p.curve(p.longestWait()))
+		p.run.Start(p.tabu.curve.unscaled(p.tabu.cost()))
+		p.tabu.improve(&p.run, moves, math.MaxInt64, p.tabu.cost())
 	}
-	p.store()
+	p.endSearch()
 	result := p.run.End()
 	p.counters.MovesTried += result.Iterations
 	return result
@@ -86,16 +86,16 @@ func (p *Planner) optimizeWhole(reach int, moves int64) {
 		turns, most = len(p.sites), max(1, moves/int64(len(p.sites)))
 	}
 	for turn := 0; turn < turns && !p.run.Stopped(); turn++ {
-		p.store()
+		p.endSearch()
 		p.flattenFront(reach, turn)
 		before := cost
 		cost -= p.flatCost(&curve)
-		p.lines.load(p, curve)
-		cost += p.lines.cost()
+		p.tabu.load(p, curve)
+		cost += p.tabu.cost()
 		if cost < min(before, initial) {
 			p.run.Improve(curve.unscaled(cost))
 		}
-		cost = p.lines.improve(&p.run, moves, most, cost)
+		cost = p.tabu.improve(&p.run, moves, most, cost)
 	}
 }
 
@@ -174,8 +174,8 @@ func (s *site) searchEnd() (end int32) {
 	return end
 }
 
-// store returns each site, which has been given the best order, to its usual form.
-func (p *Planner) store() {
+// endSearch returns each site, which has been given the best order, to its usual form.
+func (p *Planner) endSearch() {
 	for _, s := range p.sites {
 		s.flat.sort(0)
 		s.adoptStarts()

@@ -51,13 +51,13 @@ func (o *order) sort(first int) {
 
 // sortBy orders the bookings by their slots, keeping ties in order.
 func (o *order) sortBy(compare func(a, b int32) int) {
-	places := make([]int, o.len())
-	for i := range places {
-		places[i] = i
+	positions := make([]int, o.len())
+	for i := range positions {
+		positions[i] = i
 	}
-	slices.SortStableFunc(places, func(a, b int) int { return compare(o.slots[a], o.slots[b]) })
+	slices.SortStableFunc(positions, func(a, b int) int { return compare(o.slots[a], o.slots[b]) })
 	var sorted order
-	for _, i := range places {
+	for _, i := range positions {
 		sorted.append(o.slots[i], o.units[i], o.durations[i], o.starts[i])
 	}
 	o.set(&sorted)

@@ -36,7 +36,7 @@ type Planner struct {
 	jobs       []job
 	slots      map[string]int32
 	gangs      map[string]int32 // that wait, by name
-	ranks      ranks
+	ranks      rankCounts
 	warnings   []batch.Warning
 	counters   Counters
 	vacant     []int32
@@ -55,20 +55,20 @@ type Planner struct {
 
 // scratch is kept only so that its memory is used again.
 type scratch struct {
-	listing  bool // the plan is being listed, so no job may be put back
-	run      engine.Run
-	lines    lines
-	filler   filler
-	one      curves
-	newcomer job
-	started  []Booking
-	parts    []nodeset.Part
-	nodes    []batch.Part
-	seats    []seat
-	answer   []Booking
-	freed    bool // a job that has just started was booked for longer than it may run
-	boards   []*nodeset.Board
-	taken    []int32
+	listing     bool // the plan is being listed, so no job may be put back
+	run         engine.Run
+	tabu        tabuSearch
+	filler      filler
+	one         curves
+	newcomer    job
+	started     []Booking
+	parts       []nodeset.Part
+	nodes       []batch.Part
+	allocations []allocation
+	answer      []Booking
+	freed       bool // a job that has just started was booked for longer than it may run
+	boards      []*nodeset.Board
+	taken       []int32
 }
 
 // New returns an empty plan whose clock reads now. Clusters.Nodes describes pooled clusters. With no nodes, jobs can wait for some.
@@ -97,7 +97,7 @@ func newPlanner(nodes []batch.Node, limits []batch.Limit, now int64, options Opt
 	p := &Planner{
 		options: options, fleet: nodeset.NewFleet(m, now, options.Search.SIMD), longest: m.Clusters.LongestEstimate(),
 		slots: map[string]int32{}, gangs: map[string]int32{}, users: newUsers(options.HalfLife), predictor: newPredictor(), forecaster: newForecaster(),
-		guarded: noJob, survey: survey{at: math.MinInt64 / 2}, ranks: ranks{waiting: map[int64]int{}, left: m.Guarantees()},
+		guarded: noJob, survey: survey{at: math.MinInt64 / 2}, ranks: rankCounts{waiting: map[int64]int{}, left: m.Guarantees()},
 	}
 	for i := range m.Clusters {
 		p.sites = append(p.sites, newSite(p, i))
@@ -124,7 +124,7 @@ func (p *Planner) Advance(now int64) error {
 	}
 	p.fleet.Advance(now)
 	for _, s := range p.sites {
-		p.upset = p.upset || s.firstStart() < now
+		p.invalid = p.invalid || s.firstStart() < now
 		s.opened = s.opened || p.tied > 0 // an earliest start may have come
 		if s.unpacked && !s.isDeep {
 			s.loosen()
@@ -167,7 +167,7 @@ func (p *Planner) Dispatch() []Booking {
 		next, _ := p.NextStart()
 		again, p.freed = next == p.fleet.Now || p.freed, false
 	}
-	p.foresee()
+	p.noteFirstForecasts()
 	return p.started
 }
 
@@ -200,7 +200,7 @@ func (p *Planner) settled() bool {
 			return false
 		}
 	}
-	return !p.upset && !p.lifted && !p.unranked()
+	return !p.invalid && !p.lifted && !p.unranked()
 }
 
 func (p *Planner) waiting() int { return len(p.jobs) - len(p.vacant) - p.fleet.Running() }

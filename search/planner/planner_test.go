@@ -147,7 +147,11 @@ func TestThePlanOutlivesItsOrigin(t *testing.T) {
 	for i, now := 0, int64(-year); i < 30; i++ {
 		submitAll(t, p, job4(fmt.Sprint(i), 9*year))
 		start, _ := p.NextStart()
-		if want := map[bool]int64{true: 21 * year, false: now}[i == 2]; start != want {
+		want := now
+		if i == 2 {
+			want = 21 * year
+		}
+		if start != want {
 			t.Fatalf("job %d starts at %d, want %d", i, start, want)
 		}
 		must(t, p.Advance(start))

@@ -16,10 +16,10 @@ const (
 	otherEstimate = 0.27
 	otherWidth    = 0.65
 	closeSubmit   = 200   // seconds between two submissions, at which the weight is halved
-	everyone      = 0.07  // the weight of all users' jobs with a like estimate
-	classLearning = 0.01  // the share of a class's mean that each job replaces
-	paceMemory    = 0.999 // the share of the pace's sums that survives each job
-	trust         = 0.65  // in a planned delay, which later searches may yet shorten
+	classWeight   = 0.07  // the weight of all users' jobs with a like estimate
+	classLearning = 0.01  // the fraction of a class's mean that each job replaces
+	paceMemory    = 0.999 // the fraction of the pace's sums that survives each job
+	delayTrust    = 0.65  // in a planned delay, which later searches may yet shorten
 )
 
 // prediction is what is expected of a job's run time. Promises never rest on it.
@@ -29,16 +29,16 @@ type prediction struct {
 }
 
 type history struct {
-	latest [remembered]outcome
+	latest [remembered]pastJob
 	length int
 }
 
-func (h *history) add(o outcome) {
+func (h *history) add(o pastJob) {
 	h.latest[h.length%remembered] = o
 	h.length++
 }
 
-type outcome struct {
+type pastJob struct {
 	submit            int64
 	run, limit, procs int32
 }
@@ -50,14 +50,14 @@ type estimateClass struct{ inverseRun, accuracy float64 }
 type predictor struct {
 	classes      [32]estimateClass
 	used, booked float64 // processor-seconds of recent jobs
-	pace         float32 // the share of a planned delay that is likely to come true, since most jobs end early
+	pace         float32 // the fraction of a planned delay that is likely to come true, since most jobs end early
 
 	unlimited, unlimitedRun float64 // how many jobs without a limit have ended, and the mean run of the latest
 }
 
 // newPredictor starts from the guess that jobs use half of their limits, and an hour if they have none.
 func newPredictor() predictor {
-	p := predictor{used: 1, booked: 2, pace: trust / 2, unlimitedRun: 3600}
+	p := predictor{used: 1, booked: 2, pace: delayTrust / 2, unlimitedRun: 3600}
 	for i := range p.classes {
 		p.classes[i] = estimateClass{2 / float64(max(int64(1)<<i, batch.SlowdownBound)), 0.5}
 	}
@@ -75,7 +75,7 @@ func (j *job) limit() int32 {
 
 func (p *predictor) observe(j *job, run int32) {
 	h, c := &j.user.history, p.classOf(j)
-	h.add(outcome{j.submit, run, j.limit(), j.procs})
+	h.add(pastJob{j.submit, run, j.limit(), j.procs})
 	c.inverseRun += float64(classLearning * (inverse(run) - c.inverseRun))
 	if j.unlimited {
 		p.unlimited++
@@ -88,7 +88,7 @@ func (p *predictor) observe(j *job, run int32) {
 	p.setPace()
 }
 
-func (p *predictor) setPace() { p.pace = float32(trust * min(1, p.used/p.booked)) }
+func (p *predictor) setPace() { p.pace = float32(delayTrust * min(1, p.used/p.booked)) }
 
 // update makes the job's prediction if it has none or another of its user's jobs has ended since, and reports whether it did.
 func (p *predictor) update(j *job) bool {
@@ -101,7 +101,7 @@ func (p *predictor) update(j *job) bool {
 	if j.unlimited {
 		usual = p.unlimitedRun
 	}
-	total, inverseRun, run := everyone, float64(everyone*c.inverseRun), float64(everyone*usual)
+	total, inverseRun, run := classWeight, float64(classWeight*c.inverseRun), float64(classWeight*usual)
 	for i, fresh := h.length-1, 1.0; i >= max(0, h.length-remembered); i, fresh = i-1, fresh*recency {
 		o := &h.latest[i%remembered]
 		weight := fresh / (1 + math.Sqrt(math.Abs(float64(o.submit-j.submit))/closeSubmit))
@@ -121,7 +121,7 @@ func (p *predictor) update(j *job) bool {
 }
 
 // under returns the run of an earlier job if it had had another limit: cut at that, and in proportion to that.
-func (o *outcome) under(limit int32) (capped int32, scaled float64) {
+func (o *pastJob) under(limit int32) (capped int32, scaled float64) {
 	switch {
 	case limit == 0:
 		return o.run, float64(o.run)

@@ -22,17 +22,17 @@ const (
 // The set is the cheapest that there is if up to 14 jobs could be ended, or as many on each node for a job that needs one.
 // Beyond that it is the cheapest found, and has no job too many.
 func (p *Planner) Victims(id string) ([]string, error) {
-	h, err := p.newHunt(id)
+	vs, err := p.newVictimSearch(id)
 	if err != nil {
 		return nil, err
 	}
-	h.search()
-	if h.best == nil {
+	vs.search()
+	if vs.best == nil {
 		return nil, jobError(ErrUnplaceable, id, "it could not start now even if all jobs of lower tiers were ended")
 	}
-	h.prune(h.best)
+	vs.prune(vs.best)
 	ids := []string{}
-	for _, v := range h.best {
+	for _, v := range vs.best {
 		for _, j := range v.jobs {
 			ids = append(ids, j.id)
 		}
@@ -44,7 +44,7 @@ func (p *Planner) Victims(id string) ([]string, error) {
 // Preempt cancels running jobs, and gives their room to a waiting one, which the next Dispatch starts. Other waiting jobs
 // make way, even at the cost of a promise. It fails if that would not be room enough. Submit a victim again if it should be retried.
 func (p *Planner) Preempt(id string, victims []string) error {
-	h, err := p.newHunt(id)
+	vs, err := p.newVictimSearch(id)
 	if err != nil {
 		return err
 	}
@@ -57,9 +57,9 @@ func (p *Planner) Preempt(id string, victims []string) error {
 		if p.jobs[slot].awaitedBy() > 0 {
 			return jobError(ErrInvalid, victim, "other jobs depend on it, and would start as if it had ended; Cancel it if they should")
 		}
-		h.trial.Move(p.jobs[slot].tenancy, 1)
+		vs.trial.Move(p.jobs[slot].tenancy, 1)
 	}
-	if !h.fits() {
+	if !vs.fits() {
 		return jobError(ErrUnplaceable, id, "it could not start now even if those jobs were ended; ask Victims")
 	}
 	p.extendOverruns(p.fleet.Now - 1)
@@ -72,12 +72,12 @@ func (p *Planner) Preempt(id string, victims []string) error {
 	}
 	j := &p.jobs[p.slots[id]]
 	p.setRank(j, preemptor)
-	j.seats, j.end = nil, j.start
+	j.allocations, j.end = nil, j.start
 	return nil
 }
 
-// hunt is a search for victims.
-type hunt struct {
+// victimSearch is a search for victims.
+type victimSearch struct {
 	planner *Planner
 	job     *job
 	trial   *nodeset.Trial
@@ -92,7 +92,7 @@ type victim struct {
 	cost float64
 }
 
-func (p *Planner) newHunt(id string) (*hunt, error) {
+func (p *Planner) newVictimSearch(id string) (*victimSearch, error) {
 	slot, known := p.slots[id]
 	if !known || p.jobs[slot].state == running {
 		return nil, jobError(ErrNotFound, id, "it is not waiting")
@@ -105,14 +105,14 @@ func (p *Planner) newHunt(id string) (*hunt, error) {
 		p.extendOverruns(p.fleet.Now)
 		p.repair()
 	}
-	return &hunt{planner: p, job: &p.jobs[slot], trial: p.fleet.Trial(true, true)}, nil
+	return &victimSearch{planner: p, job: &p.jobs[slot], trial: p.fleet.Trial(true, true)}, nil
 }
 
-func (h *hunt) fits() bool { return h.trial.Fits(h.job.Demand, h.job.estimate) }
+func (vs *victimSearch) fits() bool { return vs.trial.Fits(vs.job.Demand, vs.job.estimate) }
 
 // search looks among the jobs of each node, of each domain from its cheapest node on, and then among all.
-func (h *hunt) search() {
-	p, all, onNode := h.planner, h.candidates(), map[int32][]*victim{}
+func (vs *victimSearch) search() {
+	p, all, onNode := vs.planner, vs.candidates(), map[int32][]*victim{}
 	for _, v := range all {
 		for _, j := range v.jobs {
 			for _, on := range p.fleet.Tenancy(j.tenancy).Nodes {
@@ -124,37 +124,37 @@ func (h *hunt) search() {
 	}
 	byCost := func(a, b *victim) int { return cmp.Compare(a.cost, b.cost) }
 	slices.SortStableFunc(all, byCost)
-	h.prune(all)
-	if len(h.best) == 0 { // none would do, or none are needed
+	vs.prune(all)
+	if len(vs.best) == 0 { // none would do, or none are needed
 		return
 	}
 	nodes := slices.SortedFunc(maps.Keys(onNode), func(a, b int32) int { return cmp.Or(cmp.Compare(total(onNode[a]), total(onNode[b])), int(a-b)) })
 	var domains [][]*victim
-	places := map[nodeset.Domain]int{}
+	positions := map[nodeset.Domain]int{}
 	for _, node := range nodes {
 		slices.SortStableFunc(onNode[node], byCost)
-		if h.job.Shares == 1 || h.job.Spreads() {
-			h.searchAll(onNode[node])
+		if vs.job.Shares == 1 || vs.job.Spreads() {
+			vs.searchAll(onNode[node])
 		}
-		domain := p.fleet.Domain(h.job.Demand, node)
-		if _, seen := places[domain]; !seen {
-			places[domain], domains = len(domains), append(domains, nil)
+		domain := p.fleet.Domain(vs.job.Demand, node)
+		if _, seen := positions[domain]; !seen {
+			positions[domain], domains = len(domains), append(domains, nil)
 		}
-		domains[places[domain]] = append(domains[places[domain]], onNode[node]...)
+		domains[positions[domain]] = append(domains[positions[domain]], onNode[node]...)
 	}
 	for _, domain := range domains {
 		seen := map[*victim]bool{}
-		h.prune(slices.DeleteFunc(domain, func(v *victim) (again bool) {
+		vs.prune(slices.DeleteFunc(domain, func(v *victim) (again bool) {
 			again, seen[v] = seen[v], true
 			return again
 		}))
 	}
-	h.searchAll(all)
+	vs.searchAll(all)
 }
 
 // candidates are of lower ranks, and no job waits for them.
-func (h *hunt) candidates() (all []*victim) {
-	p, gangs := h.planner, map[string]*victim{}
+func (vs *victimSearch) candidates() (all []*victim) {
+	p, gangs := vs.planner, map[string]*victim{}
 	for i := range p.jobs {
 		j := &p.jobs[i]
 		if j.state != running {
@@ -168,24 +168,24 @@ func (h *hunt) candidates() (all []*victim) {
 		if j.gangName != "" {
 			gangs[j.gangName] = v
 		}
-		v.jobs, v.cost = append(v.jobs, j), v.cost+j.share*float64(p.fleet.Now-j.start+restartCost)
+		v.jobs, v.cost = append(v.jobs, j), v.cost+j.fraction*float64(p.fleet.Now-j.start+restartCost)
 	}
 	return slices.DeleteFunc(all, func(v *victim) bool {
-		return slices.ContainsFunc(v.jobs, func(j *job) bool { return j.rank >= h.job.rank || j.awaitedBy() > 0 })
+		return slices.ContainsFunc(v.jobs, func(j *job) bool { return j.rank >= vs.job.rank || j.awaitedBy() > 0 })
 	})
 }
 
 // searchAll tries every set of a few jobs, or the first sets of more, which are in order of cost.
-func (h *hunt) searchAll(victims []*victim) {
-	h.move(victims, 1)
-	enough := h.fits()
-	h.move(victims, -1)
-	h.trials = 1 << exactVictims
+func (vs *victimSearch) searchAll(victims []*victim) {
+	vs.move(victims, 1)
+	enough := vs.fits()
+	vs.move(victims, -1)
+	vs.trials = 1 << exactVictims
 	if len(victims) > exactVictims {
-		h.trials = hopefulTrials
+		vs.trials = hopefulTrials
 	}
 	if enough {
-		h.branch(nil, victims, 0)
+		vs.branch(nil, victims, 0)
 	}
 }
 
@@ -196,55 +196,55 @@ func total(victims []*victim) (cost float64) {
 	return cost
 }
 
-func (h *hunt) move(victims []*victim, sign int32) {
+func (vs *victimSearch) move(victims []*victim, sign int32) {
 	for _, v := range victims {
 		for _, j := range v.jobs {
-			h.trial.Move(j.tenancy, sign)
+			vs.trial.Move(j.tenancy, sign)
 		}
 	}
 }
 
-func (h *hunt) offer(victims []*victim) {
-	if cost := total(victims); h.best == nil || cost < h.cost {
-		h.best, h.cost = append([]*victim{}, victims...), cost
+func (vs *victimSearch) offer(victims []*victim) {
+	if cost := total(victims); vs.best == nil || cost < vs.cost {
+		vs.best, vs.cost = append([]*victim{}, victims...), cost
 	}
 }
 
 // prune ends jobs in order until there is room, and then spares each that it can, from the dearest on.
-func (h *hunt) prune(order []*victim) {
+func (vs *victimSearch) prune(order []*victim) {
 	n := 0
-	for ; !h.fits(); n++ {
+	for ; !vs.fits(); n++ {
 		if n == len(order) {
-			h.move(order, -1)
+			vs.move(order, -1)
 			return
 		}
-		h.move(order[n:n+1], 1)
+		vs.move(order[n:n+1], 1)
 	}
 	var needed []*victim
 	for _, v := range slices.SortedStableFunc(slices.Values(order[:n]), func(a, b *victim) int { return cmp.Compare(b.cost, a.cost) }) {
-		h.move([]*victim{v}, -1)
-		if !h.fits() {
-			h.move([]*victim{v}, 1)
+		vs.move([]*victim{v}, -1)
+		if !vs.fits() {
+			vs.move([]*victim{v}, 1)
 			needed = append(needed, v)
 		}
 	}
-	h.move(needed, -1)
-	h.offer(needed)
+	vs.move(needed, -1)
+	vs.offer(needed)
 }
 
 // branch tries the sets that add some of the rest, which are in order of cost, to those that have been ended.
-func (h *hunt) branch(ended, rest []*victim, cost float64) {
-	for i := 0; i < len(rest) && cost+rest[i].cost < h.cost && h.trials > 0; i++ {
-		h.trials--
+func (vs *victimSearch) branch(ended, rest []*victim, cost float64) {
+	for i := 0; i < len(rest) && cost+rest[i].cost < vs.cost && vs.trials > 0; i++ {
+		vs.trials--
 		more := append(ended, rest[i])
-		h.move(rest[i:i+1], 1)
-		fits := h.fits()
+		vs.move(rest[i:i+1], 1)
+		fits := vs.fits()
 		if !fits {
-			h.branch(more, rest[i+1:], cost+rest[i].cost)
+			vs.branch(more, rest[i+1:], cost+rest[i].cost)
 		}
-		h.move(rest[i:i+1], -1)
+		vs.move(rest[i:i+1], -1)
 		if fits {
-			h.offer(more)
+			vs.offer(more)
 		}
 	}
 }

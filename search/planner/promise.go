@@ -29,14 +29,14 @@ func (p *Planner) grace(j *job) int64 {
 	if p.options.Grace != Auto {
 		return p.options.Grace
 	}
-	booked := p.workload.waiting.booked + float64(j.share*float64(j.estimate))
+	booked := p.workload.waiting.booked + float64(j.fraction*float64(j.estimate))
 	return int64(min(max(backlogGrace*booked, leastGrace), nodeset.Horizon/2))
 }
 
-// bind gives a job that has its first gap its bound, which is a promise unless the plan holds a guess.
+// setLatestStart gives a job that has its first gap its latest start, which is a promise unless the plan holds a guess.
 // A deadline that the gap meets is kept too.
-func (p *Planner) bind(j *job) {
-	if j.bound != batch.NoPromise {
+func (p *Planner) setLatestStart(j *job) {
+	if j.latestStart != batch.NoPromise {
 		return
 	}
 	latest := j.submit + j.grace
@@ -45,23 +45,23 @@ func (p *Planner) bind(j *job) {
 			latest = min(latest, j.deadline-p.sites[i].Duration(j.estimate))
 		}
 	}
-	j.bound, j.promised = max(j.start, latest), p.unlimited == 0 && !j.unlimited
+	j.latestStart, j.promised = max(j.start, latest), p.unlimited == 0 && !j.unlimited
 	if j.promised && j != &p.newcomer { // admit counts that one
-		p.promises.add(j.bound)
+		p.promises.add(j.latestStart)
 	}
 }
 
-// unbind takes back a bound that no caller has seen.
-func (p *Planner) unbind(j *job) {
+// clearLatestStart takes back a latest start that no caller has seen.
+func (p *Planner) clearLatestStart(j *job) {
 	if j.promised {
 		p.promises.count--
 	}
-	j.bound, j.promised = batch.NoPromise, false
+	j.latestStart, j.promised = batch.NoPromise, false
 }
 
 func (j *job) promise() int64 {
 	if j.promised {
-		return j.bound
+		return j.latestStart
 	}
 	return batch.NoPromise
 }
@@ -71,5 +71,5 @@ func (p *Planner) latest(slot int32) int64 {
 	if slot == p.guarded {
 		return p.fleet.Now
 	}
-	return p.jobs[slot].bound
+	return p.jobs[slot].latestStart
 }

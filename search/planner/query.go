@@ -37,9 +37,9 @@ func (p *Planner) bookings(wanted func(*job) bool) (list []Booking) {
 	for _, slot := range slots {
 		j := &p.jobs[slot]
 		if wanted(j) {
-			list = e.appendExplained(list, j, j.seats)
+			list = e.appendExplained(list, j, j.allocations)
 		}
-		j.seats = nil
+		j.allocations = nil
 	}
 	for slot := range p.jobs {
 		if j := &p.jobs[slot]; j.state == blocked && wanted(j) {

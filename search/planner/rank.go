@@ -12,8 +12,8 @@ import (
 // were not there. One that running jobs were ended for has the highest.
 const preemptor = math.MaxInt64
 
-// ranks counts the waiting jobs by rank, and what is left of each guarantee.
-type ranks struct {
+// rankCounts counts the waiting jobs by rank, and what is left of each guarantee.
+type rankCounts struct {
 	waiting  map[int64]int // without rank 0
 	ranked   int           // the sum of those
 	left     []int64
@@ -84,8 +84,8 @@ func (p *Planner) take(claims []nodeset.Claim, sign int64) {
 	}
 }
 
-// entitle gives a job its rank, and what that takes of the guarantees.
-func (p *Planner) entitle(j *job) {
+// assignRank gives a job its rank, and what that takes of the guarantees.
+func (p *Planner) assignRank(j *job) {
 	rank := p.rankOf(j)
 	if rank&1 == 1 {
 		j.claimed = j.Claims()
@@ -117,7 +117,7 @@ func (p *Planner) passOn(claims []nodeset.Claim) {
 	}
 	slices.SortStableFunc(borrowers, func(a, b *job) int { return cmp.Or(runs(b)-runs(a), cmp.Compare(a.submit, b.submit)) })
 	for _, j := range borrowers {
-		p.entitle(j)
+		p.assignRank(j)
 	}
 	p.ranks.openings++
 }
@@ -142,7 +142,7 @@ func (p *Planner) blame(j *job, movers []int32, was spot) {
 	if j.start <= j.promise() || j.start <= was.start || len(movers) == 0 {
 		return
 	}
-	const looked = 64
+	const looked = 64 // of the movers; more would name the right one more often, at a cost for each late job
 	movers = movers[:min(len(movers), looked)]
 	i := slices.IndexFunc(movers, func(slot int32) bool { return p.jobs[slot].start < was.end && p.jobs[slot].end > was.start })
 	j.takenBy = p.jobs[movers[max(i, 0)]].id

@@ -17,9 +17,9 @@ func (p *Planner) newExplainer() *explainer {
 }
 
 // appendExplained is appendBookings with the reasons.
-func (e *explainer) appendExplained(list []Booking, j *job, seats []seat) []Booking {
+func (e *explainer) appendExplained(list []Booking, j *job, allocations []allocation) []Booking {
 	first := len(list)
-	list = e.appendBookings(list, j, seats)
+	list = e.appendBookings(list, j, allocations)
 	if j.state == blocked {
 		return list
 	}

@@ -12,8 +12,8 @@ import (
 // urgentMisses is how many of the most urgent jobs an event tries to move up, besides those that it starts.
 const urgentMisses = 4
 
-// ranked is a job in the order of urgency that the last reorder found.
-type ranked struct {
+// urgentJob is a job in the order of urgency that the last reorder found.
+type urgentJob struct {
 	id          string
 	slot, index int32 // index is its place in moving at that time
 	urgency     float32
@@ -27,7 +27,7 @@ func (s *site) reorder(pull func(*site, func() bool) bool, stop func() bool) (do
 	s.oldest = s.clock.Now
 	lowest := p.lowestRank()
 	for i := range slices.Backward(s.moving) {
-		if asked(stop, i) {
+		if shouldStop(stop, i) {
 			return false
 		}
 		s.oldest = min(s.oldest, p.jobs[s.moving[i].Job].submit)
@@ -40,9 +40,9 @@ func (s *site) reorder(pull func(*site, func() bool) bool, stop func() bool) (do
 	s.urgent, s.nextUrgent = s.urgent[:0], 0
 	for i, e := range s.moving {
 		j := &p.jobs[e.Job]
-		s.urgent = append(s.urgent, ranked{j.id, e.Job, int32(i), p.urgency(j, &curve)})
+		s.urgent = append(s.urgent, urgentJob{j.id, e.Job, int32(i), p.urgency(j, &curve)})
 	}
-	slices.SortFunc(s.urgent, func(a, b ranked) int { return cmp.Or(cmp.Compare(b.urgency, a.urgency), int(a.index-b.index)) })
+	slices.SortFunc(s.urgent, func(a, b urgentJob) int { return cmp.Or(cmp.Compare(b.urgency, a.urgency), int(a.index-b.index)) })
 	done = pull(s, stop)
 	sortByStart(s.moving)
 	return done
@@ -51,7 +51,7 @@ func (s *site) reorder(pull func(*site, func() bool) bool, stop func() bool) (do
 // pullByUrgency gives each job its earliest gap, from the most urgent on.
 func (s *site) pullByUrgency(stop func() bool) (done bool) {
 	for i, r := range s.urgent {
-		if asked(stop, i) {
+		if shouldStop(stop, i) {
 			return false
 		}
 		e, from := &s.moving[r.index], s.clock.Now
@@ -67,11 +67,11 @@ func (s *site) pullByUrgency(stop func() bool) (done bool) {
 // and pulls the rest by age. In a modest plan that leaves less room idle than pullByUrgency, which puts all wide jobs last.
 func (s *site) pullLikeBackfill(func() bool) (done bool) {
 	p, now := s.planner, s.clock.Now
-	byAge := func(a, b ranked) int { return cmp.Compare(p.jobs[a.slot].submit, p.jobs[b.slot].submit) }
+	byAge := func(a, b urgentJob) int { return cmp.Compare(p.jobs[a.slot].submit, p.jobs[b.slot].submit) }
 	s.turns = append(s.turns[:0], s.urgent...)
 	s.pull(&s.moving[slices.MinFunc(s.turns, byAge).index], now, math.MaxInt64)
-	slices.SortStableFunc(s.turns, func(a, b ranked) int {
-		return cmp.Compare(max(p.jobs[b.slot].share, wide), max(p.jobs[a.slot].share, wide))
+	slices.SortStableFunc(s.turns, func(a, b urgentJob) int {
+		return cmp.Compare(max(p.jobs[b.slot].fraction, wideFraction), max(p.jobs[a.slot].fraction, wideFraction))
 	})
 	for _, r := range s.turns {
 		if p.fleet.FitsIdle(s.index, p.jobs[r.slot].Demand) {

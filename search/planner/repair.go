@@ -14,10 +14,10 @@ const shortPlan = 256
 
 // repairs is what is known to be wrong with the plan.
 type repairs struct {
-	upset  bool    // lateness has made the bookings invalid
-	broken int     // the promises that the last repair left broken
-	lifted bool    // the jobs are out of the sites
-	order  []int32 // and these are they, by start
+	invalid bool    // lateness has made the bookings invalid
+	broken  int     // the promises that the last repair left broken
+	lifted  bool    // the jobs are out of the sites
+	order   []int32 // and these are they, by start
 }
 
 // The ways to book lifted jobs, in the order in which they are tried.
@@ -67,7 +67,7 @@ func (p *Planner) liftNamed() {
 	if p.lifted {
 		return
 	}
-	if p.upset {
+	if p.invalid {
 		p.repair()
 	}
 	p.lift()
@@ -82,9 +82,9 @@ func (p *Planner) name(slots []int32) {
 	namer := p.fleet.Namer()
 	for _, slot := range slots {
 		j := &p.jobs[slot]
-		j.seats = nil
+		j.allocations = nil
 		for form, parts := range nodeset.Split(j.parts) {
-			j.seats = append(j.seats, seat{form, namer.Name(j.cluster, j.Form(form), parts, j.start, j.end)})
+			j.allocations = append(j.allocations, allocation{form, namer.Name(j.cluster, j.Form(form), parts, j.start, j.end)})
 		}
 	}
 }
@@ -92,7 +92,7 @@ func (p *Planner) name(slots []int32) {
 // repair books every waiting job afresh if the bookings are invalid, or if room has opened that may mend a promise.
 func (p *Planner) repair() {
 	mendable := p.broken > 0 && p.waiting() <= shortPlan && !p.settled()
-	if !p.upset && !p.lifted && !mendable && !p.unranked() {
+	if !p.invalid && !p.lifted && !mendable && !p.unranked() {
 		return
 	}
 	defer p.stopWatch(p.startWatch(), &p.counters.Repairing)
@@ -102,7 +102,7 @@ func (p *Planner) repair() {
 	}
 	for slot := 0; len(p.order) < p.waiting() && slot < len(p.jobs); slot++ {
 		if j := &p.jobs[slot]; j.state == blocked {
-			j.spot, j.seats, p.order = spot{start: j.bound, parts: j.parts[:0]}, nil, append(p.order, int32(slot))
+			j.spot, j.allocations, p.order = spot{start: j.latestStart, parts: j.parts[:0]}, nil, append(p.order, int32(slot))
 		}
 	}
 	p.replan(named)
@@ -116,22 +116,22 @@ func (p *Planner) replan(named bool) {
 	} else {
 		p.fleet.Clear()
 	}
-	p.upset, p.lifted = false, false
+	p.invalid, p.lifted = false, false
 	p.guessAgain()
-	var old []draft
+	var old []savedBooking
 	if len(p.order) <= shortPlan && p.promises.count > 0 {
-		old = p.drafts()
+		old = p.saveBookings()
 	}
 	best := p.bookAll(keepSpots)
 	if best.broken > 0 && old != nil {
-		bestDrafts := p.drafts()
+		bestBookings := p.saveBookings()
 		for way := keepSpots + 1; way < ways && best.broken > 0; way++ {
 			p.restore(old)
-			if h := p.bookAll(way); h.broken < best.broken && h.worst <= best.worst {
-				best, bestDrafts = h, p.drafts()
+			if late := p.bookAll(way); late.broken < best.broken && late.worst <= best.worst {
+				best, bestBookings = late, p.saveBookings()
 			}
 		}
-		p.restore(bestDrafts)
+		p.restore(bestBookings)
 		p.bookAll(keepSpots)
 	}
 	p.broken, p.ranks.openings = best.broken, 0
@@ -148,60 +148,60 @@ func (p *Planner) rebuild() {
 	for _, slot := range p.order {
 		j := &p.jobs[slot]
 		parts, all := j.parts[:0], true
-		for i := 0; i < len(j.seats) && all; i++ {
-			parts, all = p.fleet.PartsOn(parts, j.Demand, j.seats[i].form, j.seats[i].nodes)
+		for i := 0; i < len(j.allocations) && all; i++ {
+			parts, all = p.fleet.PartsOn(parts, j.Demand, j.allocations[i].form, j.allocations[i].nodes)
 		}
 		if s := p.sites[j.cluster]; !all || s.ledger.Closed(parts, s.span(j)) || !p.fleet.HoldsParts(j.cluster, j.Demand, parts) {
 			parts = parts[:0]
 		}
-		j.parts, j.seats = parts, nil
+		j.parts, j.allocations = parts, nil
 	}
 }
 
-// draft is what booking a lifted job may change.
-type draft struct {
+// savedBooking is what booking a lifted job may change.
+type savedBooking struct {
 	spot
-	bound    int64
-	promised bool
+	latestStart int64
+	promised    bool
 }
 
-func (p *Planner) drafts() []draft {
-	drafts := make([]draft, len(p.order))
+func (p *Planner) saveBookings() []savedBooking {
+	saved := make([]savedBooking, len(p.order))
 	for i, slot := range p.order {
 		j := &p.jobs[slot]
-		drafts[i] = draft{j.spot, j.bound, j.promised}
-		drafts[i].parts = slices.Clone(j.parts)
+		saved[i] = savedBooking{j.spot, j.latestStart, j.promised}
+		saved[i].parts = slices.Clone(j.parts)
 	}
-	return drafts
+	return saved
 }
 
 // restore lifts the jobs again, with the spots of some drafts.
-func (p *Planner) restore(drafts []draft) {
+func (p *Planner) restore(saved []savedBooking) {
 	p.emptySites()
 	p.fleet.Clear()
 	for i, slot := range p.order {
 		j := &p.jobs[slot]
-		p.unbind(j)
-		j.spot, j.bound, j.promised = drafts[i].spot, drafts[i].bound, drafts[i].promised
+		p.clearLatestStart(j)
+		j.spot, j.latestStart, j.promised = saved[i].spot, saved[i].latestStart, saved[i].promised
 		if j.promised {
-			p.promises.add(j.bound)
+			p.promises.add(j.latestStart)
 		}
 		j.parts = slices.Clone(j.parts)
 	}
 }
 
-// harm counts broken promises, and the most seconds by which one is.
-type harm struct {
+// lateness counts broken promises, and the most seconds by which one is.
+type lateness struct {
 	broken int
 	worst  int64
 }
 
-func (p *Planner) bookAll(way int) (h harm) {
+func (p *Planner) bookAll(way int) (late lateness) {
 	order, tried := slices.Clone(p.order), make([]bool, len(p.jobs))
 	turn := func(slot int32) (group int, time int64) {
 		j := &p.jobs[slot]
 		if way == byPromise || way == keepSpots && len(j.parts) == 0 {
-			return 1, j.bound
+			return 1, j.latestStart
 		}
 		if slot == p.guarded {
 			return -1, 0
@@ -231,13 +231,13 @@ func (p *Planner) bookAll(way int) (h harm) {
 		}
 		p.rebook(order[i], tried, way != byPromise)
 		if j.state == waiting && j.start > j.promise() {
-			h = harm{h.broken + 1, max(h.worst, j.start-j.bound)}
+			late = lateness{late.broken + 1, max(late.worst, j.start-j.latestStart)}
 			if was != nil {
 				p.blame(j, movers, was[order[i]])
 			}
 		}
 	}
-	return h
+	return late
 }
 
 // searchFrom is where a lifted job looks for a new spot. A long plan has little room before the one that it lost.
@@ -266,7 +266,7 @@ func (p *Planner) rebook(slot int32, tried []bool, stay bool) {
 	if start != asm.NoGap {
 		j.state = waiting
 		s.assign(j, s.clock.Absolute(start))
-		p.bind(j)
+		p.setLatestStart(j)
 	} else if !p.locate(j, p.searchFrom(j), j.rank == preemptor) {
 		j.state, j.parts = blocked, j.parts[:0]
 		return

@@ -107,7 +107,7 @@ func (p *Planner) heldBy(r *batch.Running, numbers []int32) (d nodeset.Demand, n
 	if err := request.Validate(); err != nil {
 		return d, nil, jobError(ErrInvalid, r.ID, err.Error())
 	}
-	seat := func(d nodeset.Demand) []batch.Part {
+	partsOf := func(d nodeset.Demand) []batch.Part {
 		nodes = nodes[:0]
 		for i, node := range numbers {
 			nodes = append(nodes, batch.Part{Node: node, Shares: d.Shares / int32(len(numbers))})
@@ -117,11 +117,11 @@ func (p *Planner) heldBy(r *batch.Running, numbers []int32) (d nodeset.Demand, n
 		}
 		return nodes
 	}
-	d, err = p.fleet.Sizer.Running(&request, numbers, r.Devices, func(d nodeset.Demand) bool { return p.lacksRoom(d, seat(d)) < 0 })
+	d, err = p.fleet.Sizer.Running(&request, numbers, r.Devices, func(d nodeset.Demand) bool { return p.lacksRoom(d, partsOf(d)) < 0 })
 	if err != nil {
 		return d, nil, demandError(r.ID, err)
 	}
-	return d, seat(d), nil
+	return d, partsOf(d), nil
 }
 
 // Finish reports that a running job has ended, early or late.
@@ -171,7 +171,7 @@ func (p *Planner) launch(slot int32) {
 	j.state, j.rank = running, 2*int64(j.tier)+int64(min(len(j.claimed), 1))
 	if j.Compound() {
 		p.fleet.Forget(j.Demand, j.lumpy)
-		j.tasks = tasksOf(j.Demand, j.total)
+		j.tasks = tasksOf(j.Demand, j.listsShares)
 		for form := range nodeset.Split(j.parts) {
 			j.Demand = j.Form(form)
 		}
@@ -191,7 +191,7 @@ func (p *Planner) occupy(slot int32, promise, end int64) {
 	}
 	p.begin(slot, tenancy)
 	b := Booking{ID: j.id, Start: j.start, End: j.end, Promise: promise, Median: j.start, P90: j.start, Cluster: j.cluster, Reason: batch.Ready}
-	p.place(&b, j.Demand, p.fleet.Tenancy(tenancy).Nodes, j.total, j.tasks)
+	p.setNodes(&b, j.Demand, p.fleet.Tenancy(tenancy).Nodes, j.listsShares, j.tasks)
 	p.started = append(p.started, b)
 	p.counters.Started++
 	if b.Start > promise {
@@ -220,7 +220,7 @@ func (p *Planner) stop(slot int32) {
 
 func (p *Planner) setEnd(j *job, end int64) {
 	p.fleet.SetEnd(j.tenancy, end)
-	p.upset = p.upset || end > j.end
+	p.invalid = p.invalid || end > j.end
 	p.ranks.openings++
 	p.sites[j.cluster].loosen()
 	if j.ties != nil {

@@ -144,11 +144,11 @@ func TestRandomHistories(t *testing.T) {
 	}
 }
 
-func linesOf(p *Planner) *lines {
+func linesOf(p *Planner) *tabuSearch {
 	p.settle()
 	p.flattenFront(p.waiting(), 0)
-	p.lines.load(p, p.curve(p.longestWait()))
-	return &p.lines
+	p.tabu.load(p, p.curve(p.longestWait()))
+	return &p.tabu
 }
 
 func TestAMoveCostsWhatItsEvaluationSaid(t *testing.T) {
@@ -157,7 +157,7 @@ func TestAMoveCostsWhatItsEvaluationSaid(t *testing.T) {
 	for _, n := range []int{6, 40, 300} {
 		p := queued(t, threeClusters(), n, options)
 		tabu, made, transfers := linesOf(p), 0, 0
-		scratch := &trial{}
+		scratch := &evaluator{}
 		for range 3000 {
 			m, before := tabu.propose(), tabu.cost()
 			if delta := scratch.evaluate(&m, inadmissible); delta != inadmissible {
@@ -166,7 +166,7 @@ func TestAMoveCostsWhatItsEvaluationSaid(t *testing.T) {
 					t.Fatalf("%d jobs: %+v goes from %v to %v, not by %d", n, m, before, tabu.cost(), delta)
 				}
 				tabu.findReady()
-				tabu.aims = 0
+				tabu.aimedLeft = 0
 				made++
 				if m.source != m.target {
 					transfers++
@@ -192,7 +192,7 @@ func TestTabuFindsTheBestOrderOfAFewJobs(t *testing.T) {
 			must(t, err)
 		}
 		tabu := linesOf(p)
-		l, best := &tabu.lines[0], int64(math.MaxInt64)
+		l, best := &tabu.sequences[0], int64(math.MaxInt64)
 		var permute func(first int)
 		permute = func(first int) {
 			if first == l.len() {
@@ -233,7 +233,7 @@ func TestALargeSearchIsReproducibleAndReportsItsCost(t *testing.T) {
 		}
 		var cost float64
 		for _, b := range p.Plan() {
-			cost += float64(p.cost(p.slots[b.ID], b.Start, &p.lines.curve))
+			cost += float64(p.cost(p.slots[b.ID], b.Start, &p.tabu.curve))
 		}
 		if want == nil {
 			want = p.Plan()

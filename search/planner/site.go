@@ -15,6 +15,9 @@ import (
 // At the bound a refill takes some 20 µs, about what an event costs in a deep plan.
 const flatWork = 1 << 17
 
+// refillOverhead is the fixed cost of a refill, counted in waiting jobs. A larger one makes plans with many running jobs deep sooner.
+const refillOverhead = 32
+
 // site is the plan of one cluster. Its waiting jobs are kept in one of two forms.
 //
 // A short plan is flat: the ledger holds only the running jobs, and the waiting ones are filled into a copy of it
@@ -36,10 +39,10 @@ type site struct {
 	deep       queue.Queue   // by start; each Procs is the job's units
 	moving     []queue.Entry // deep jobs that are out of the queue while they move
 	credit     int64         // jobs that a pass over the whole plan may take
-	urgent     []ranked      // valid from nextUrgent on
+	urgent     []urgentJob   // valid from nextUrgent on
 	nextUrgent int
-	turns      []ranked // scratch
-	oldest     int64    // the earliest submission at the last reorder
+	turns      []urgentJob // scratch
+	oldest     int64       // the earliest submission at the last reorder
 
 	current  bool // filled is up to date
 	unpacked bool // the last refill kept the parts, so a job may have missed an earlier gap on others
@@ -83,7 +86,7 @@ func (s *site) span(j *job) timeline.Span { return s.clock.Span(j.start, j.end) 
 func (s *site) waiting() int { return s.flat.len() + s.deep.Len() }
 
 // work is what the cost of a refill follows.
-func (s *site) work() int64 { return int64(s.waiting()+32) * int64(s.waiting()+s.running) }
+func (s *site) work() int64 { return int64(s.waiting()+refillOverhead) * int64(s.waiting()+s.running) }
 
 // board has every booking of a settled site.
 func (s *site) board() *nodeset.Board {

@@ -43,8 +43,8 @@ func (p *Planner) submissionOf(j *job, id string) Job {
 		return s
 	}
 	s := Job{
-		ID: j.id, User: j.user.name, Estimate: j.limit(), Request: p.fleet.Request(j.Demand, j.total),
-		After: p.awaited(j), Priority: j.boost - 1, Tier: j.tier, WaitForNodes: j.patient,
+		ID: j.id, User: j.user.name, Estimate: j.limit(), Request: p.fleet.Request(j.Demand, j.listsShares),
+		After: p.awaited(j), Priority: j.boost - 1, Tier: j.tier, WaitForNodes: j.waitsForNodes,
 	}
 	if j.ties != nil && j.earliest != math.MinInt64 {
 		s.Earliest = j.earliest

@@ -21,14 +21,14 @@ import (
 // The state is for any later release. The image is the planner's memory, with which the same build goes on exactly where it was.
 const stateVersion = 1
 
-type header struct {
+type savedHeader struct {
 	Version  int    `json:"gridsched_state"`
 	HalfLife int64  `json:"half_life,omitempty"`
 	Build    string `json:"build"`  // and the options, which the image suits
 	Sum      string `json:"sha256"` // of all that follows
 }
 
-type state1 struct {
+type savedState struct {
 	Snapshot *batch.Snapshot `json:"snapshot"`
 	Learned  *learned        `json:"learned"`
 }
@@ -39,12 +39,12 @@ func (p *Planner) Save(w io.Writer) error {
 	c.options.Search = search.Options{Tuning: p.options.Search.Tuning}
 	memory := image.Append(nil, reflect.ValueOf(c))
 	c.options = p.options
-	state, err := json.Marshal(state1{c.Snapshot(), c.learned()})
+	state, err := json.Marshal(savedState{c.Snapshot(), c.learned()})
 	if err != nil {
 		return err
 	}
 	state = append(state, '\n')
-	err = json.NewEncoder(w).Encode(header{stateVersion, p.options.HalfLife, build(&p.options), checksum(state, memory)})
+	err = json.NewEncoder(w).Encode(savedHeader{stateVersion, p.options.HalfLife, build(&p.options), checksum(state, memory)})
 	for _, part := range [][]byte{state, memory} {
 		if err == nil {
 			_, err = w.Write(part)
@@ -61,7 +61,7 @@ func Restore(r io.Reader, options Options) (*Planner, error) {
 	if err := options.validate(); err != nil {
 		return nil, &Error{ErrInvalid, "options", err.Error()}
 	}
-	var h header
+	var h savedHeader
 	in := bufio.NewReader(r)
 	first, _ := in.ReadSlice('\n') // a failure leaves no header
 	if json.Unmarshal(first, &h) != nil || h.Version < 1 {
@@ -82,7 +82,7 @@ func Restore(r io.Reader, options Options) (*Planner, error) {
 		p.options = options
 		return p.Clone(), nil // which ties the pointers into the middle of things again
 	}
-	var state state1
+	var state savedState
 	if err := json.Unmarshal(text, &state); err != nil || state.Snapshot == nil || state.Learned == nil {
 		return nil, fault("it is cut short or damaged; use an earlier one")
 	}

@@ -58,7 +58,7 @@ func (p *Planner) refine(d nodeset.Demand) {
 
 // refuse returns the error of a job that no nodes could hold, unless it is to wait for some.
 func (p *Planner) refuse(j *job) error {
-	if j.patient || p.fleet.AnyDown() || p.fleet.Holds(j.Demand) {
+	if j.waitsForNodes || p.fleet.AnyDown() || p.fleet.Holds(j.Demand) {
 		return nil
 	}
 	return jobError(ErrUnplaceable, j.id, misfit(j))
@@ -99,8 +99,8 @@ func (p *Planner) enter(j *job, user string) []Booking {
 
 // jump admits a job and books all again by rank.
 func (p *Planner) jump(j *job, user string) (slot int32) {
-	j.state, j.bound, j.promised = blocked, batch.NoPromise, false
-	slot, p.upset = p.admit(j, user), true
+	j.state, j.latestStart, j.promised = blocked, batch.NoPromise, false
+	slot, p.invalid = p.admit(j, user), true
 	p.settle()
 	if j := &p.jobs[slot]; j.flat {
 		p.sites[j.cluster].refresh(slot)
@@ -131,7 +131,7 @@ func (p *Planner) locate(j *job, from int64, thorough bool) (found bool) {
 		j.state = waiting
 	}
 	if best != asm.NoGap {
-		p.bind(j)
+		p.setLatestStart(j)
 	}
 	return best != asm.NoGap
 }

@@ -80,7 +80,7 @@ func (p *Planner) awaitMembers(slot int32, g *gang) {
 	j := &p.jobs[slot]
 	p.unlist(slot)
 	j.named = slices.DeleteFunc(slices.Clone(j.named), func(id string) bool {
-		_, named := g.places[id]
+		_, named := g.positions[id]
 		if earlier := p.slots[id]; named && !slices.Contains(j.after, earlier) {
 			j.after = append(j.after, earlier)
 			p.follow(slot, earlier)

@@ -139,7 +139,7 @@ func (p *Planner) SetUser(name string, shares, usage float64) error {
 // All of it is dated at the start, so that a refund has decayed as much as its charge.
 func (p *Planner) charge(j *job, seconds int64) {
 	if p.users.halfLife > 0 {
-		amount := decayed{float64(seconds) * j.share * p.fleet.Procs(), j.start}
+		amount := decayed{float64(seconds) * j.fraction * p.fleet.Procs(), j.start}
 		p.users.addUsage(j.user, amount.read(p.fleet.Now, p.users.halfLife), p.fleet.Now)
 	}
 }

@@ -7,33 +7,33 @@ const workMemory, peakMemory = 30, 10
 // Work is counted in seconds of the whole machine, and older jobs count less as newer work arrives.
 type workload struct {
 	jobs, work, workTimesRun float64
-	waiting                  burden
+	waiting                  queuedWork
 	peak                     float64 // of the work that waits
 }
 
-// burden is the work of one or more waiting jobs, as predicted and as booked.
-type burden struct{ predicted, booked float64 }
+// queuedWork is the work of one or more waiting jobs, as predicted and as booked.
+type queuedWork struct{ predicted, booked float64 }
 
-// meet takes in a job that has a prediction.
-func (w *workload) meet(j *job) {
-	work := j.share * j.run
-	keep := 1 / (1 + work/(workMemory*w.run()))
-	w.peak /= 1 + work/(peakMemory*w.run())
+// add takes in a job that has a prediction.
+func (w *workload) add(j *job) {
+	work := j.fraction * j.run
+	keep := 1 / (1 + work/(workMemory*w.typicalRun()))
+	w.peak /= 1 + work/(peakMemory*w.typicalRun())
 	w.jobs, w.work, w.workTimesRun = float64(w.jobs*keep)+1, float64(w.work*keep)+float64(work), float64(w.workTimesRun*keep)+float64(work*j.run)
 	if j.state != running {
-		j.burden = burden{work, j.share * float64(j.estimate)}
-		w.waiting = burden{w.waiting.predicted + j.burden.predicted, w.waiting.booked + j.burden.booked}
+		j.queuedWork = queuedWork{work, j.fraction * float64(j.estimate)}
+		w.waiting = queuedWork{w.waiting.predicted + j.queuedWork.predicted, w.waiting.booked + j.queuedWork.booked}
 		w.peak = max(w.peak, w.waiting.predicted)
 	}
 }
 
-// relieve is for a job that no longer waits.
-func (w *workload) relieve(j *job) {
-	w.waiting = burden{max(0, w.waiting.predicted-j.burden.predicted), max(0, w.waiting.booked-j.burden.booked)}
+// removeWaiting is for a job that no longer waits.
+func (w *workload) removeWaiting(j *job) {
+	w.waiting = queuedWork{max(0, w.waiting.predicted-j.queuedWork.predicted), max(0, w.waiting.booked-j.queuedWork.booked)}
 }
 
-// run is the run time of the job that a typical processor-second belongs to.
-func (w *workload) run() float64 {
+// typicalRun is the run time of the job that a typical processor-second belongs to.
+func (w *workload) typicalRun() float64 {
 	if w.work == 0 {
 		return 1
 	}
@@ -44,7 +44,7 @@ func (w *workload) run() float64 {
 // Those come of waiting for long jobs to end, and of backlogs.
 func (w *workload) scale() float64 {
 	const leastBacklog = 0.1 // in typical runs; a queue for a small part of the machine is little work
-	return w.run() * fourthRoot(max(w.peak/w.run(), leastBacklog))
+	return w.typicalRun() * fourthRoot(max(w.peak/w.typicalRun(), leastBacklog))
 }
 
 // crowd compares the number of jobs that the machine serves in a typical run with that on a small machine. The more there are,
@@ -54,5 +54,5 @@ func (w *workload) crowd() float64 {
 	if w.work == 0 {
 		return 1
 	}
-	return min(max(w.run()*w.jobs/w.work/small, 1), most)
+	return min(max(w.typicalRun()*w.jobs/w.work/small, 1), most)
 }

@@ -65,7 +65,7 @@ func Simulate(ctx context.Context, p *sites.Problem, rate float64, shares []floa
 	jobs := e.plan(p, rates, shares, float64(options.Search.Iterations))
 	run, means := engine.Begin(ctx, &options.Search, 1), make([]float64, replications)
 	run.Round(run.Workers(replications, e.Jobs), replications, func(_, i int) {
-		q := queue{run: &run, exponential: distuv.Exponential{Rate: 1, Src: rand.NewPCG(options.Search.Seed, uint64(i))}}
+		q := siteQueue{run: &run, exponential: distuv.Exponential{Rate: 1, Src: rand.NewPCG(options.Search.Seed, uint64(i))}}
 		var mean float64
 		for site, share := range shares {
 			if share > 0 {
@@ -129,14 +129,14 @@ func (e *Estimate) divide(needs, shares []float64, total float64) []int64 {
 	return jobs
 }
 
-type queue struct {
+type siteQueue struct {
 	run         *engine.Run
 	exponential distuv.Exponential
 	busy        heap.Heap // when each server that has had a job is free
 }
 
 // sojourn is the mean time from arrival to departure of the jobs after the warm-up. Each takes the server that is free first.
-func (q *queue) sojourn(servers int, arrivalRate, serviceRate float64, jobs int64) float64 {
+func (q *siteQueue) sojourn(servers int, arrivalRate, serviceRate float64, jobs int64) float64 {
 	q.busy = q.busy[:0]
 	skipped, gap := int64(warmUp*float64(jobs)), min(1e9, serviceRate/arrivalRate) // time counts in mean services
 	var now, sum float64

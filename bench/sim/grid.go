@@ -7,7 +7,7 @@ import (
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-// The state of a job that is not running. A running job's state is its seat in the tournament plus 1.
+// The state of a job that is not running. A running job's state is its leaf in the endTree plus 1.
 const (
 	waiting = 0
 	paused  = -1
@@ -27,9 +27,9 @@ type grid struct {
 	submitted, finished int
 	free                []int32
 	state               []int32
-	running             tournament
+	running             endTree
 	suspended           map[int32]remainder // nil until a job is suspended
-	nodes               *nodes              // nil without a placement
+	nodes               *nodeLayer          // nil without a placement
 	err                 error
 }
 
@@ -41,7 +41,7 @@ type remainder struct {
 func newGrid(p *batch.Problem) *grid {
 	g := &grid{
 		problem: p, jobs: p.Jobs, clusters: p.Clusters, overrun: p.Overrun, tiered: p.HasTiers(), schedule: batch.NewSchedule(p.Jobs.Len()),
-		wake: never, running: newTournament(p.Jobs.Submit[0]), state: make([]int32, p.Jobs.Len()),
+		wake: never, running: newEndTree(p.Jobs.Submit[0]), state: make([]int32, p.Jobs.Len()),
 	}
 	for _, c := range p.Clusters {
 		g.free = append(g.free, c.Procs)
@@ -96,7 +96,7 @@ func (g *grid) start(job int32, cluster int) {
 		g.schedule.Append(job, int32(cluster), g.now, 0)
 	}
 	g.schedule.End[slice] = g.now + seconds
-	g.state[job] = 1 + g.running.enter(seat{g.now, slice, job, int32(cluster)}, g.now+seconds)
+	g.state[job] = 1 + g.running.enter(runningJob{g.now, slice, job, int32(cluster)}, g.now+seconds)
 }
 
 func (g *grid) Suspend(job int32) {
@@ -150,7 +150,7 @@ func (g *grid) WakeAt(time int64) {
 }
 
 // halt takes a job off its processors before its end.
-func (g *grid) halt(job, state int32) seat {
+func (g *grid) halt(job, state int32) runningJob {
 	s := g.running.leave(g.state[job] - 1)
 	g.state[job] = state
 	g.free[s.cluster] += g.jobs.Procs[job]

@@ -8,56 +8,56 @@ import (
 	"github.com/gridsched/gridsched/search/policy"
 )
 
-// nodes adds placement and outages to the grid. It stands between the event loop and the policy, so that the loop
+// nodeLayer adds placement and outages to the grid. It stands between the event loop and the policy, so that the loop
 // need not know of either. It leaves the nodes' capacity to batch.Check.
-type nodes struct {
+type nodeLayer struct {
 	policy.NodePolicy
 	*batch.Placement
 	grid      *grid
 	numbers   map[string]int32
 	clusterOf []int32
 	spare     []batch.Part   // room for the parts of jobs to come
-	changes   []change       // to come, by time
+	changes   []outageEvent  // to come, by time
 	outages   []int          // that hold each node down
 	begun     map[int32]bool // jobs that were killed, whose promise is behind them
-	requests  map[size]batch.Request
+	requests  map[jobShape]batch.Request
 }
 
-type size struct {
+type jobShape struct {
 	procs  int32
 	demand batch.Demand
 	rule   *batch.Rule
 }
 
-// change is the start of an outage, or for -1 its end.
-type change struct {
+// outageEvent is the start of an outage, or for -1 its end.
+type outageEvent struct {
 	time       int64
 	node, sign int32
 }
 
-func newNodes(g *grid, p *batch.Problem, rule policy.NodePolicy) *nodes {
-	n := &nodes{
+func newNodes(g *grid, p *batch.Problem, rule policy.NodePolicy) *nodeLayer {
+	n := &nodeLayer{
 		NodePolicy: rule, Placement: p.Placement, grid: g, numbers: map[string]int32{}, clusterOf: p.ClusterOfNodes(),
-		begun: map[int32]bool{}, requests: map[size]batch.Request{}, outages: make([]int, len(p.Placement.Nodes)),
+		begun: map[int32]bool{}, requests: map[jobShape]batch.Request{}, outages: make([]int, len(p.Placement.Nodes)),
 	}
 	for i, node := range n.Nodes {
 		n.numbers[node.Name] = int32(i)
 	}
 	for _, o := range n.Outages {
-		n.changes = append(n.changes, change{o.Start, o.Node, 1}, change{o.End, o.Node, -1})
+		n.changes = append(n.changes, outageEvent{o.Start, o.Node, 1}, outageEvent{o.End, o.Node, -1})
 	}
-	slices.SortStableFunc(n.changes, func(a, b change) int { return cmp.Or(cmp.Compare(a.time, b.time), int(b.sign-a.sign)) })
+	slices.SortStableFunc(n.changes, func(a, b outageEvent) int { return cmp.Or(cmp.Compare(a.time, b.time), int(b.sign-a.sign)) })
 	return n
 }
 
-func (n *nodes) Submit(grid policy.Grid, job policy.Job) error {
+func (n *nodeLayer) Submit(grid policy.Grid, job policy.Job) error {
 	if err := n.applyOutages(); err != nil {
 		return err
 	}
 	return n.NodePolicy.Submit(grid, job)
 }
 
-func (n *nodes) Schedule(grid policy.Grid) error {
+func (n *nodeLayer) Schedule(grid policy.Grid) error {
 	if err := n.applyOutages(); err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (n *nodes) Schedule(grid policy.Grid) error {
 	return n.NodePolicy.Schedule(grid)
 }
 
-func (n *nodes) applyOutages() (err error) {
+func (n *nodeLayer) applyOutages() (err error) {
 	g := n.grid
 	for ; err == nil && len(n.changes) > 0 && n.changes[0].time <= g.now; n.changes = n.changes[1:] {
 		c := n.changes[0]
@@ -90,10 +90,10 @@ func (n *nodes) applyOutages() (err error) {
 }
 
 // jobsOn returns the jobs that run on a node, in order.
-func (n *nodes) jobsOn(node int32) (jobs []int32) {
+func (n *nodeLayer) jobsOn(node int32) (jobs []int32) {
 	g := n.grid
-	for at, s := range g.running.seats {
-		running := g.known(s.job) && g.state[s.job] == int32(at)+1 // a vacant seat holds the number of another
+	for at, s := range g.running.leaves {
+		running := g.known(s.job) && g.state[s.job] == int32(at)+1 // a vacant leaf holds the number of another
 		if running && slices.ContainsFunc(g.schedule.Parts[s.slice], func(part batch.Part) bool { return part.Node == node }) {
 			jobs = append(jobs, s.job)
 		}
@@ -103,7 +103,7 @@ func (n *nodes) jobsOn(node int32) (jobs []int32) {
 }
 
 // number looks a node up. A job's nodes mostly follow each other.
-func (n *nodes) number(name string, previous int32) (node int32, known bool) {
+func (n *nodeLayer) number(name string, previous int32) (node int32, known bool) {
 	if next := previous + 1; int(next) < len(n.Nodes) && n.Nodes[next].Name == name {
 		return next, true
 	}
@@ -116,7 +116,7 @@ func (g *grid) Request(job int32) batch.Request {
 		g.refuse(job, "asks for the request of", "there are no nodes")
 		return batch.Request{}
 	}
-	n, size := g.nodes, size{g.jobs.Procs[job], g.nodes.Demands[job], g.problem.Rule(int(job))}
+	n, size := g.nodes, jobShape{g.jobs.Procs[job], g.nodes.Demands[job], g.problem.Rule(int(job))}
 	request, known := n.requests[size]
 	if !known {
 		request = g.problem.Request(int(job))

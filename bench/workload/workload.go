@@ -56,40 +56,40 @@ func Generate(o Options) (*batch.Problem, error) {
 		return nil, err
 	}
 	g := generator{random: rand.New(rand.NewPCG(o.Seed, 0)), procs: o.Procs}
-	drafts, work := g.drafts(o)
+	jobs, work := g.jobs(o)
 	span := work / (o.Load * float64(o.Procs))
 	if span > batch.MaxTime {
 		return nil, fmt.Errorf("the workload would last more than %d s; raise the load or ask for fewer jobs", int64(batch.MaxTime))
 	}
 	week := newWeek()
 	busy := week.busyTime(span)
-	for i := range drafts {
+	for i := range jobs {
 		// Time wraps around, so that a session that starts late does not lengthen the workload.
-		d := &drafts[i]
+		d := &jobs[i]
 		session := math.Mod(d.workBefore/work*busy+d.drift*week.busy(), busy)
 		d.submit = math.Floor(math.Mod(week.clockTime(session)+d.submit, span))
 	}
-	slices.SortStableFunc(drafts, func(a, b draft) int { return cmp.Compare(a.submit, b.submit) })
+	slices.SortStableFunc(jobs, func(a, b untimedJob) int { return cmp.Compare(a.submit, b.submit) })
 
 	p := &batch.Problem{Clusters: batch.SingleCluster(o.Procs)}
-	p.Jobs.Grow(len(drafts))
-	for i, d := range drafts {
+	p.Jobs.Grow(len(jobs))
+	for i, d := range jobs {
 		p.Jobs.Append(batch.Job{ID: strconv.Itoa(i + 1), Submit: int64(d.submit), Run: d.run, Estimate: d.estimate, Procs: d.procs, User: d.user})
 	}
 	return p, nil
 }
 
-// draft is a job that has no submit time yet. Sessions follow each other at the pace of the work that they bring,
+// untimedJob is a job that has no submit time yet. Sessions follow each other at the pace of the work that they bring,
 // and each then drifts by up to half a week. So the load swings from day to day but, as on a machine whose users
 // hold back when it is full, not from month to month.
-type draft struct {
+type untimedJob struct {
 	workBefore, drift          float64 // of its session
 	submit                     float64 // submit is at first the time since the session began
 	run, estimate, procs, user int32
 }
 
-// kind is a job that a user runs again and again.
-type kind struct {
+// jobKind is a job that a user runs again and again.
+type jobKind struct {
 	procs, estimate int32
 	run             float64 // the median
 }
@@ -100,12 +100,12 @@ const (
 	sessionJobs  = 5        // on average, an array counting as one
 	sessionWork  = 4 * 3600 // seconds of the whole machine, past which a session has fewer jobs
 	thinkTime    = 900      // mean seconds between the jobs of a session
-	arrayShare   = 0.03     // of the submissions of narrow jobs
+	arrayChance  = 0.03     // of the submissions of narrow jobs
 	arrayJobs    = 12       // on average
-	failShare    = 0.06     // of first jobs, and of those that follow a success
+	failChance   = 0.06     // of first jobs, and of those that follow a success
 	failAgain    = 0.6
-	serialShare  = 0.3
-	roundShare   = 0.75 // of parallel widths are powers of two
+	serialChance = 0.3
+	roundChance  = 0.75 // of parallel widths are powers of two
 )
 
 type generator struct {
@@ -113,8 +113,8 @@ type generator struct {
 	procs  int32
 }
 
-func (g *generator) drafts(o Options) (drafts []draft, work float64) {
-	activity, kinds := make([]float64, o.Users), make([]kind, o.Users*kindsPerUser)
+func (g *generator) jobs(o Options) (jobs []untimedJob, work float64) {
+	activity, kinds := make([]float64, o.Users), make([]jobKind, o.Users*kindsPerUser)
 	for user := range activity {
 		activity[user] = math.Pow(float64(user+1), -0.8)
 	}
@@ -122,34 +122,34 @@ func (g *generator) drafts(o Options) (drafts []draft, work float64) {
 		kinds[i] = g.kind()
 	}
 	users := distuv.NewCategorical(activity, g.random)
-	drafts = make([]draft, 0, o.Jobs)
-	for len(drafts) < o.Jobs {
+	jobs = make([]untimedJob, 0, o.Jobs)
+	for len(jobs) < o.Jobs {
 		user := int(users.Rand())
 		k := kinds[user*kindsPerUser+g.random.IntN(kindsPerUser)]
-		d := draft{workBefore: work, drift: g.random.Float64() / 2, estimate: k.estimate, procs: k.procs, user: int32(user + 1)}
+		d := untimedJob{workBefore: work, drift: g.random.Float64() / 2, estimate: k.estimate, procs: k.procs, user: int32(user + 1)}
 		failed := false
 		for range g.count(min(sessionJobs, max(1, sessionWork*float64(g.procs)/(k.run*float64(k.procs))))) {
-			failed = g.chance(failShare) || failed && g.chance(failAgain)
+			failed = g.chance(failChance) || failed && g.chance(failAgain)
 			copies := 1
-			if int64(k.procs)*32 <= int64(g.procs) && g.chance(arrayShare) {
+			if int64(k.procs)*32 <= int64(g.procs) && g.chance(arrayChance) {
 				copies = g.count(arrayJobs)
 			}
-			for range min(copies, o.Jobs-len(drafts)) {
+			for range min(copies, o.Jobs-len(jobs)) {
 				d.run = g.run(k, failed)
-				drafts, work = append(drafts, d), work+float64(d.run)*float64(d.procs)
+				jobs, work = append(jobs, d), work+float64(d.run)*float64(d.procs)
 			}
 			d.submit += g.random.ExpFloat64() * thinkTime
 		}
 	}
-	return drafts, work
+	return jobs, work
 }
 
-func (g *generator) kind() kind {
-	k := kind{procs: 1}
-	if !g.chance(serialShare) {
+func (g *generator) kind() jobKind {
+	k := jobKind{procs: 1}
+	if !g.chance(serialChance) {
 		// The exponent leans to the narrow side: few jobs take half the machine or more.
 		exponent := distuv.Beta{Alpha: 1.6, Beta: 2.4, Src: g.random}.Rand() * math.Log2(float64(g.procs))
-		if g.chance(roundShare) {
+		if g.chance(roundChance) {
 			exponent = math.Round(exponent)
 		}
 		k.procs = int32(min(math.Round(math.Exp2(exponent)), float64(g.procs)))
@@ -161,7 +161,7 @@ func (g *generator) kind() kind {
 	return k
 }
 
-func (g *generator) run(k kind, failed bool) int32 {
+func (g *generator) run(k jobKind, failed bool) int32 {
 	times := distuv.LogNormal{Mu: math.Log(k.run), Sigma: 0.5, Src: g.random}
 	if failed {
 		times.Mu, times.Sigma = math.Log(30), 1

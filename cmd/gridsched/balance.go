@@ -16,35 +16,35 @@ import (
 	"github.com/gridsched/gridsched/search/balancer"
 )
 
-// balanceLine is the command's result.
-type balanceLine struct {
+// balanceResult is the command's result.
+type balanceResult struct {
 	Before tasks.Metrics `json:"before"`
 	tasks.Metrics
-	Threshold float64 `json:"threshold"`
-	Levels    []level `json:"levels"`
+	Threshold float64        `json:"threshold"`
+	Levels    []balanceLevel `json:"levels"`
 }
 
-type level struct {
-	Level string `json:"level"`
-	Moves []move `json:"moves"`
+type balanceLevel struct {
+	Level string     `json:"level"`
+	Moves []taskMove `json:"moves"`
 }
 
-type move struct {
+type taskMove struct {
 	Task string `json:"task"`
 	From string `json:"from"`
 	To   string `json:"to"`
 }
 
-type balance struct {
+type balanceRun struct {
 	files   taskFiles
 	options balancer.Options
 }
 
-func (b *balance) traits() traits {
+func (b *balanceRun) traits() traits {
 	return traits{reading: []string{"columns"}, Score: "makespan", Extension: ".csv"}
 }
 
-func (b *balance) command() *cobra.Command {
+func (b *balanceRun) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "balance FILE ASSIGNMENT.csv", Short: "Even out an assignment within groups, then regions, then the grid", Args: cobra.ExactArgs(2),
 		Example: "  gridsched balance tasks.csv assignment.csv --machines machines.csv --out balanced.csv",
@@ -55,15 +55,15 @@ func (b *balance) command() *cobra.Command {
 	return command
 }
 
-func (b *balance) check(*pflag.FlagSet, []string) error {
+func (b *balanceRun) check(*pflag.FlagSet, []string) error {
 	return tasks.CheckAmount("tolerance", b.options.Tolerance)
 }
 
-func (b *balance) read(ctx context.Context, args []string) (*problem, error) {
+func (b *balanceRun) read(ctx context.Context, args []string) (*problem, error) {
 	return b.files.read(ctx, args[0], args[1])
 }
 
-func (b *balance) solve(ctx context.Context, read *problem) (_ *answer, err error) {
+func (b *balanceRun) solve(ctx context.Context, read *problem) (_ *answer, err error) {
 	p := read.tasks
 	b.options.Groups, b.options.Regions, err = read.machines.Hierarchy(p)
 	if err != nil {
@@ -76,22 +76,22 @@ func (b *balance) solve(ctx context.Context, read *problem) (_ *answer, err erro
 	}); err != nil {
 		return nil, err
 	}
-	line := balanceLine{Before: tasks.Measure(p, read.assignment), Threshold: result.Threshold}
-	line.Metrics, err = assessAssignment(ctx, p, result.Machine)
-	brief := line
+	summary := balanceResult{Before: tasks.Measure(p, read.assignment), Threshold: result.Threshold}
+	summary.Metrics, err = assessAssignment(ctx, p, result.Machine)
+	brief := summary
 	for l := range balancer.Grid + 1 {
-		line.Levels = append(line.Levels, level{l.String(), []move{}})
+		summary.Levels = append(summary.Levels, balanceLevel{l.String(), []taskMove{}})
 	}
 	for _, m := range result.Moves {
-		l := &line.Levels[m.Level]
-		l.Moves = append(l.Moves, move{p.Task(int(m.Task)), p.Machine(int(m.From)), p.Machine(int(m.To))})
+		l := &summary.Levels[m.Level]
+		l.Moves = append(l.Moves, taskMove{p.Task(int(m.Task)), p.Machine(int(m.From)), p.Machine(int(m.To))})
 	}
 	return &answer{
-		json: asJSON(line), brief: asJSON(brief), tables: alone(line.table), write: func(w io.Writer) error { return taskfile.WriteAssignment(w, p, result.Machine) },
+		json: asJSON(summary), brief: asJSON(brief), tables: alone(summary.table), write: func(w io.Writer) error { return taskfile.WriteAssignment(w, p, result.Machine) },
 	}, err
 }
 
-func (l *balanceLine) table() report.Table {
+func (l *balanceResult) table() report.Table {
 	t := report.Table{Header: []string{"within the", "moves"}}
 	for _, level := range l.Levels {
 		t.Add(level.Level, strconv.Itoa(len(level.Moves)))

@@ -34,7 +34,7 @@ func (campaignSolver) Describe(name string) (sweep.Traits, error) {
 }
 
 // readingFlags are those, other than files, on which the reading of a problem depends.
-func readingFlags(s solver) []string { return append(s.traits().reading, "ignore", "column") }
+func readingFlags(s solvingCommand) []string { return append(s.traits().reading, "ignore", "column") }
 
 func (c campaignSolver) Check(args []string) error {
 	_, err := c.parse(args)
@@ -44,19 +44,19 @@ func (c campaignSolver) Check(args []string) error {
 // parsed is a run's command line.
 type parsed struct {
 	*app
-	solver
+	solvingCommand
 	files   []string
 	reading string // the same for runs that would read the same problem
 }
 
 func (c campaignSolver) parse(args []string) (*parsed, error) {
 	a := &app{inCampaign: true, tuning: tuningFlags{c.tuning}}
-	p := &parsed{app: a, solver: a.solvers()[args[0]]}
+	p := &parsed{app: a, solvingCommand: a.solvers()[args[0]]}
 	command := p.command()
 	flags := command.Flags()
 	a.tuning.register(flags)
 	reading, _ := fileFlags(flags)
-	reading = append(reading, readingFlags(p.solver)...)
+	reading = append(reading, readingFlags(p.solvingCommand)...)
 	err := flags.ParseAll(args[1:], func(flag *pflag.Flag, value string) error {
 		if isOutput(flag.Name) || value == "" {
 			return fmt.Errorf("%s is empty or names a file to write; leave it out", flag.Name)

@@ -13,16 +13,16 @@ import (
 
 // pooling is what route --coalitions adds to its result.
 type pooling struct {
-	Alone      float64  `json:"alone"`
-	Pooled     float64  `json:"pooled"`
-	Gain       float64  `json:"gain"`
-	Exact      bool     `json:"exact"`
-	Orders     int      `json:"orders,omitempty"`
-	Confidence float64  `json:"confidence,omitempty"`
-	Members    []member `json:"sites,omitempty"`
+	Alone      float64           `json:"alone"`
+	Pooled     float64           `json:"pooled"`
+	Gain       float64           `json:"gain"`
+	Exact      bool              `json:"exact"`
+	Orders     int               `json:"orders,omitempty"`
+	Confidence float64           `json:"confidence,omitempty"`
+	Members    []coalitionMember `json:"sites,omitempty"`
 }
 
-type member struct {
+type coalitionMember struct {
 	Name    string  `json:"name"`
 	Stream  float64 `json:"stream"`
 	Alone   float64 `json:"alone"`
@@ -31,7 +31,7 @@ type member struct {
 	High    float64 `json:"high"`
 }
 
-func (r *route) pool(ctx context.Context, p *sites.Problem, streams []float64) (*pooling, error) {
+func (r *routeRun) pool(ctx context.Context, p *sites.Problem, streams []float64) (*pooling, error) {
 	options := coalition.Options{Search: r.simulation.options(r.app).Search, Confidence: r.simulation.Confidence, OneQueue: r.oneQueue}
 	options.Search.Iterations = r.orders / 2
 	found, err := coalition.Solve(ctx, p, streams, options)
@@ -40,7 +40,7 @@ func (r *route) pool(ctx context.Context, p *sites.Problem, streams []float64) (
 	}
 	c := &pooling{Alone: found.Pooled + found.Gain, Pooled: found.Pooled, Gain: found.Gain, Exact: found.Margins == nil, Orders: found.Orders}
 	for site, share := range found.Shares {
-		m := member{p.Name[site], streams[site], found.Alone[site], share, share, share}
+		m := coalitionMember{p.Name[site], streams[site], found.Alone[site], share, share, share}
 		if !c.Exact {
 			m.Low, m.High, c.Confidence = share-found.Margins[site], share+found.Margins[site], options.Confidence
 		}

@@ -19,7 +19,7 @@ import (
 	"github.com/gridsched/gridsched/schedule/sites"
 )
 
-type erlang struct {
+type erlangRun struct {
 	*app
 	usual      sitefile.Interval // the queue, or what a table's rows lack
 	goal       mmc.Goal
@@ -30,8 +30,8 @@ type erlang struct {
 	out        string
 }
 
-// erlangLine is the command's result for one queue.
-type erlangLine struct {
+// erlangResult is the command's result for one queue.
+type erlangResult struct {
 	Interval string `json:"interval,omitempty"`
 	mmc.Staffing
 	Percentile   float64                `json:"percentile"`
@@ -41,7 +41,7 @@ type erlangLine struct {
 }
 
 func (a *app) erlangCommand() *cobra.Command {
-	e := &erlang{app: a}
+	e := &erlangRun{app: a}
 	command := &cobra.Command{
 		Use: "erlang [INTERVALS.csv]", Short: "Describe an M/M/c queue, or find the fewest servers that meet a target", Args: cobra.MaximumNArgs(1),
 		Example: "  gridsched erlang --servers 12 --arrival-rate 10 --service-rate 1 --within 0.1 --patience 2\n" +
@@ -76,7 +76,7 @@ func (a *app) erlangCommand() *cobra.Command {
 	return command
 }
 
-func (e *erlang) setAbandoned(text string) (err error) {
+func (e *erlangRun) setAbandoned(text string) (err error) {
 	number, inPercent := strings.CutSuffix(text, "%")
 	e.goal.Abandoned, err = parseAmount(number)
 	if inPercent {
@@ -92,7 +92,7 @@ func hasTarget(flags *pflag.FlagSet) bool {
 	return flags.Changed("target-mean") || flags.Changed("target-wait") || flags.Changed("target-abandoned")
 }
 
-func (e *erlang) check(flags *pflag.FlagSet, args []string) error {
+func (e *erlangRun) check(flags *pflag.FlagSet, args []string) error {
 	switch one := len(args) == 0; {
 	case !(e.percentile > 1 && e.percentile < 100):
 		return errors.New("give a --percentile between 1 and 100, as in 80 for the share 0.8")
@@ -114,7 +114,7 @@ func (e *erlang) check(flags *pflag.FlagSet, args []string) error {
 	return e.simulation.check()
 }
 
-func (e *erlang) run(ctx context.Context, flags *pflag.FlagSet, args []string) error {
+func (e *erlangRun) run(ctx context.Context, flags *pflag.FlagSet, args []string) error {
 	if flags.Changed("servers") && e.usual.Servers == 0 {
 		return sites.CheckServers(0, e.usual.ServiceRate)
 	}
@@ -150,7 +150,7 @@ func (e *erlang) run(ctx context.Context, flags *pflag.FlagSet, args []string) e
 }
 
 // staff finds the servers of every interval if there is a target, and otherwise takes those that are given.
-func (e *erlang) staff(ctx context.Context, intervals []sitefile.Interval, targeted bool) (lines []erlangLine, err error) {
+func (e *erlangRun) staff(ctx context.Context, intervals []sitefile.Interval, targeted bool) (lines []erlangResult, err error) {
 	desks, reported := make([]mmc.Desk, len(intervals)), mmc.Target{Share: e.percentile / 100}
 	for i, interval := range intervals {
 		desks[i] = mmc.Desk{Servers: interval.Servers, ArrivalRate: interval.ArrivalRate, ServiceRate: interval.ServiceRate, Patience: interval.Patience}
@@ -169,7 +169,7 @@ func (e *erlang) staff(ctx context.Context, intervals []sitefile.Interval, targe
 	}
 	staffed, err := mmc.StaffAll(desks, e.goal, reported, e.tuning.Tuning)
 	for i, s := range staffed {
-		lines = append(lines, erlangLine{Interval: intervals[i].Name, Staffing: s, Percentile: e.percentile, Within: e.within})
+		lines = append(lines, erlangResult{Interval: intervals[i].Name, Staffing: s, Percentile: e.percentile, Within: e.within})
 		if e.within != nil {
 			lines[i].ServiceLevel = &staffed[i].Level
 		}
@@ -186,7 +186,7 @@ func (e *erlang) staff(ctx context.Context, intervals []sitefile.Interval, targe
 	return lines, err
 }
 
-func writeStaffing(w io.Writer, lines []erlangLine) error {
+func writeStaffing(w io.Writer, lines []erlangResult) error {
 	header := []string{"interval", "servers", "utilization", "erlang_c", "mean_wait", "percentile_wait", "abandoned"}
 	if lines[0].Within != nil {
 		header = append(header, "service_level")
@@ -197,7 +197,7 @@ func writeStaffing(w io.Writer, lines []erlangLine) error {
 	})
 }
 
-func (l *erlangLine) table(impatient bool) report.Table {
+func (l *erlangResult) table(impatient bool) report.Table {
 	waits := "share that waits (Erlang C)"
 	if impatient {
 		waits = "share that waits (Erlang A)"
@@ -230,7 +230,7 @@ func (l *erlangLine) table(impatient bool) report.Table {
 	return t
 }
 
-func intervalTable(lines []erlangLine) report.Table {
+func intervalTable(lines []erlangResult) report.Table {
 	const mostIntervals = 96 // a day's quarters of an hour
 	t := report.Table{Header: []string{"interval", "servers", "utilization", "waits", "mean wait", "gives up"}}
 	if within := lines[0].Within; within != nil {

@@ -25,8 +25,8 @@ type groupRun struct {
 	ignoreL2                        bool
 }
 
-// groupLine is the command's result.
-type groupLine struct {
+// groupResult is the command's result.
+type groupResult struct {
 	Jobs int `json:"jobs"`
 	groups.Metrics
 	ClosedBy  map[string]int `json:"closed_by"`
@@ -70,17 +70,17 @@ func (g *groupRun) read(ctx context.Context, args []string) (*problem, error) {
 func (g *groupRun) solve(ctx context.Context, read *problem) (*answer, error) {
 	p := new(read.groups)
 	p.Granularity, p.Transfer, p.Overhead, p.IgnoreL2 = g.granularity.Seconds(), g.transfer.Seconds(), g.overhead.Seconds(), g.ignoreL2
-	line := groupLine{Jobs: len(p.Need), ClosedBy: map[string]int{}}
+	summary := groupResult{Jobs: len(p.Need), ClosedBy: map[string]int{}}
 	var plan *groups.Plan
-	for _, metrics := range []*groups.Metrics{&line.Ungrouped, &line.Metrics} {
+	for _, metrics := range []*groups.Metrics{&summary.Ungrouped, &summary.Metrics} {
 		began := time.Now()
 		if err := phase(ctx, "solve", func() (err error) {
-			plan, err = grouper.Solve(ctx, p, grouper.Options{Ungrouped: metrics == &line.Ungrouped})
+			plan, err = grouper.Solve(ctx, p, grouper.Options{Ungrouped: metrics == &summary.Ungrouped})
 			return err
 		}); err != nil {
 			return nil, err
 		}
-		line.Seconds = time.Since(began).Seconds()
+		summary.Seconds = time.Since(began).Seconds()
 		if err := phase(ctx, "check", func() error { return groups.Check(p, plan) }); err != nil {
 			return nil, err
 		}
@@ -88,13 +88,13 @@ func (g *groupRun) solve(ctx context.Context, read *problem) (*answer, error) {
 	}
 	for _, group := range plan.Groups {
 		if !group.Alone {
-			line.ClosedBy[group.ClosedBy.String()]++
+			summary.ClosedBy[group.ClosedBy.String()]++
 		}
 	}
-	return &answer{json: asJSON(line), tables: alone(line.table), write: func(w io.Writer) error { return groupfile.WritePlan(w, p, plan) }}, nil
+	return &answer{json: asJSON(summary), tables: alone(summary.table), write: func(w io.Writer) error { return groupfile.WritePlan(w, p, plan) }}, nil
 }
 
-func (l *groupLine) table() report.Table {
+func (l *groupResult) table() report.Table {
 	t := report.Table{Heading: fmt.Sprintf("%d jobs; times are in seconds", l.Jobs), Header: []string{"", "groups", "processing", "transfer", "makespan"}}
 	for i, m := range []groups.Metrics{l.Metrics, l.Ungrouped} {
 		t.Add([]string{"grouped", "ungrouped"}[i], strconv.Itoa(m.Groups), long(m.Processing), long(m.Transfer), long(m.Makespan))

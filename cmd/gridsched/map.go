@@ -75,8 +75,8 @@ type mapRun struct {
 	deadline, budget *float64
 }
 
-// mapLine is the command's result.
-type mapLine struct {
+// mapResult is the command's result.
+type mapResult struct {
 	Method    string  `json:"method"`
 	Objective string  `json:"objective"`
 	Value     float64 `json:"value"`
@@ -92,9 +92,11 @@ type mapLine struct {
 }
 
 func (m *mapRun) traits() traits {
-	return traits{reading: []string{"columns", "objective", "budget"},
+	return traits{
+		reading:    []string{"columns", "objective", "budget"},
 		MethodFlag: "method", DefaultMethods: []string{"tabu"}, Defaults: map[string]string{"objective": "makespan"},
-		ProblemFlags: []string{"objective", "deadline", "budget"}, Score: "value", Extension: ".csv"}
+		ProblemFlags: []string{"objective", "deadline", "budget"}, Score: "value", Extension: ".csv",
+	}
 }
 
 func (m *mapRun) command() *cobra.Command {
@@ -145,25 +147,25 @@ func (m *mapRun) solve(ctx context.Context, read *problem) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	line := mapLine{
+	summary := mapResult{
 		Method: m.method, Objective: tasks.Objectives()[m.objective], Bound: result.Bound, Tasks: p.Tasks, Machines: p.Machines, effort: effortOf(result.Result),
 	}
-	line.Metrics, err = assessAssignment(ctx, p, result.Machine)
-	line.Value = line.Metrics.Value(m.objective)
-	if line.Value > line.Bound {
-		line.Gap = 1 - line.Bound/line.Value
+	summary.Metrics, err = assessAssignment(ctx, p, result.Machine)
+	summary.Value = summary.Metrics.Value(m.objective)
+	if summary.Value > summary.Bound {
+		summary.Gap = 1 - summary.Bound/summary.Value
 	}
 	if p.Priced() {
-		line.Cost = new(line.Metrics.Cost)
+		summary.Cost = new(summary.Metrics.Cost)
 	}
-	brief := line
-	line.Names, line.ShadowPrices = p.MachineName, result.ShadowPrices
-	tables := alone(line.table)
-	if line.ShadowPrices != nil {
-		tables = func() []report.Table { return []report.Table{line.table(), shadowTable(p, result)} }
+	brief := summary
+	summary.Names, summary.ShadowPrices = p.MachineName, result.ShadowPrices
+	tables := alone(summary.table)
+	if summary.ShadowPrices != nil {
+		tables = func() []report.Table { return []report.Table{summary.table(), shadowTable(p, result)} }
 	}
 	return &answer{
-		json: asJSON(line), brief: asJSON(brief), tables: tables, write: func(w io.Writer) error { return taskfile.WriteAssignment(w, p, result.Machine) },
+		json: asJSON(summary), brief: asJSON(brief), tables: tables, write: func(w io.Writer) error { return taskfile.WriteAssignment(w, p, result.Machine) },
 		figures: func() ([]report.Figure, error) { return m.draw(p, result), nil },
 	}, err
 }
@@ -193,7 +195,7 @@ func (m *mapRun) assign(ctx context.Context, p *tasks.Problem, start []int32) (m
 	return mapper.Result{Result: mapped.Result, Machine: mapped.Machine, Bound: bound}, err
 }
 
-func (l mapLine) table() report.Table {
+func (l mapResult) table() report.Table {
 	const shownAsOptimal = 1e-7 // the bound is lowered for safety by less than this
 	figures := map[string]string{"makespan": long(l.Makespan), "flowtime": long(l.Flowtime), "cost": long(l.Metrics.Cost)}
 	if l.Gap < shownAsOptimal {

@@ -22,7 +22,7 @@ import (
 	"github.com/gridsched/gridsched/search/planner"
 )
 
-type plan struct {
+type planRun struct {
 	*app
 	planner                     plannerFlags
 	squeue, sinfo, reservations string
@@ -42,11 +42,11 @@ type planBrief struct {
 	effort
 }
 
-func (p *plan) traits() traits {
+func (p *planRun) traits() traits {
 	return traits{reading: []string{"now"}, ProblemFlags: []string{"objective", "half-life"}, Score: "cost", Extension: ".json"}
 }
 
-func (p *plan) command() *cobra.Command {
+func (p *planRun) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "plan [SNAPSHOT.json]", Short: "Give each waiting job a forecast, a promise, a start and nodes", Args: cobra.MaximumNArgs(1),
 		Example: "  gridsched plan snapshot.json --json\n  gridsched plan --squeue squeue.txt --sinfo sinfo.txt\n  gridsched plan --slurm",
@@ -66,7 +66,7 @@ func (p *plan) command() *cobra.Command {
 	return command
 }
 
-func (p *plan) check(_ *pflag.FlagSet, args []string) error {
+func (p *planRun) check(_ *pflag.FlagSet, args []string) error {
 	exported := p.squeue != ""
 	if len(args) > 0 && p.live || (len(args) > 0 || p.live) == exported || !exported && (p.reservations+p.conf != "" || p.now != 0) {
 		return errors.New("give either a snapshot, or --slurm, or --squeue and --sinfo with their other flags")
@@ -77,7 +77,7 @@ func (p *plan) check(_ *pflag.FlagSet, args []string) error {
 	return nil
 }
 
-func (p *plan) read(ctx context.Context, args []string) (*problem, error) {
+func (p *planRun) read(ctx context.Context, args []string) (*problem, error) {
 	var state *batch.Snapshot
 	inputs := []input{{append(args, "")[0], func(r io.Reader) (err error) {
 		state, err = snapshot.Read(r)
@@ -119,7 +119,7 @@ func (p *plan) read(ctx context.Context, args []string) (*problem, error) {
 	return &problem{snapshot: state, cluster: cluster}, err
 }
 
-func (p *plan) solve(ctx context.Context, read *problem) (*answer, error) {
+func (p *planRun) solve(ctx context.Context, read *problem) (*answer, error) {
 	const afterwards = 15 * time.Microsecond // for each job: a generous guess at listing, checking and writing it
 	state, began := read.snapshot, time.Now()
 	if len(state.Queue) > 50_000 {

@@ -26,7 +26,7 @@ import (
 const mostRows, theRest = 20, "--json or --out gives the rest."
 
 // asJSON writes each result on a line.
-func asJSON[Line comparison | *snapshot.Answer | planBrief | shopLine | mapLine | balanceLine | groupLine | routeLine | erlangLine | shareLine |
+func asJSON[Line comparison | *snapshot.Answer | planBrief | shopResult | mapResult | balanceResult | groupResult | routeResult | erlangResult | shareResult |
 	generated | cpu.Info | sweep.Group | suite.Result](lines ...Line) func(io.Writer) error {
 	return func(w io.Writer) (err error) {
 		for i := 0; i < len(lines) && err == nil; i++ {
@@ -151,7 +151,7 @@ func digits(value float64, n int) string {
 	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+func percent(fraction float64) string { return fmt.Sprintf("%.1f%%", 100*fraction) }
 
 func clock(seconds int64) string {
 	return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)

@@ -25,7 +25,7 @@ import (
 	"github.com/gridsched/gridsched/search/policy"
 )
 
-type replay struct {
+type replayRun struct {
 	*app
 	trace            traceFlags
 	planner          plannerFlags
@@ -39,13 +39,15 @@ type replay struct {
 
 func defaultPolicies() []string { return []string{"fcfs", "easy", "saf", "conservative", "tabu"} }
 
-func (r *replay) traits() traits {
-	return traits{reading: []string{"procs", "estimates", "place", "hop-delay"},
+func (r *replayRun) traits() traits {
+	return traits{
+		reading:    []string{"procs", "estimates", "place", "hop-delay"},
 		MethodFlag: "policy", DefaultMethods: defaultPolicies(), Defaults: map[string]string{"estimates": "trace", "place": "false"},
-		ProblemFlags: []string{"from", "until", "scale-load", "overrun"}, Score: "mean_bounded_slowdown", Extension: ".csv"}
+		ProblemFlags: []string{"from", "until", "scale-load", "overrun"}, Score: "mean_bounded_slowdown", Extension: ".csv",
+	}
 }
 
-func (r *replay) command() *cobra.Command {
+func (r *replayRun) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "replay [TRACE]", Short: "Replay an SWF trace, a CSV of jobs or Slurm history under several policies and compare them", Args: cobra.MaximumNArgs(1),
 		Example: "  gridsched replay trace.swf.gz --policy easy,tabu --grace 24h --out jobs.csv\n  gridsched replay --slurm --since 14d --report history.html",
@@ -73,7 +75,7 @@ func (r *replay) command() *cobra.Command {
 	return command
 }
 
-func (r *replay) setQuanta(text string) (err error) {
+func (r *replayRun) setQuanta(text string) (err error) {
 	quanta := strings.Split(text, ",")
 	if len(quanta) != len(r.feedback.Quanta) {
 		return errors.New("give three durations, such as 10m,2h,12h")
@@ -84,7 +86,7 @@ func (r *replay) setQuanta(text string) (err error) {
 	return err
 }
 
-func (r *replay) check(flags *pflag.FlagSet, args []string) error {
+func (r *replayRun) check(flags *pflag.FlagSet, args []string) error {
 	switch site := &r.trace.site; {
 	case site.live && r.inCampaign:
 		return errors.New("a campaign replays files, so that it can be repeated; export Slurm's history, and leave out --slurm")
@@ -131,7 +133,7 @@ func (r *replay) check(flags *pflag.FlagSet, args []string) error {
 }
 
 // pathFor puts the policy before the extension, if there are several.
-func (r *replay) pathFor(path, policy string) string {
+func (r *replayRun) pathFor(path, policy string) string {
 	if path == "" || len(r.policies) == 1 {
 		return path
 	}
@@ -143,7 +145,7 @@ func (r *replay) pathFor(path, policy string) string {
 	return path[:stem] + "." + policy + path[stem:]
 }
 
-func (r *replay) read(ctx context.Context, args []string) (*problem, error) {
+func (r *replayRun) read(ctx context.Context, args []string) (*problem, error) {
 	p, err := r.trace.read(ctx, append(args, "")[0])
 	if err != nil {
 		return nil, err
@@ -151,7 +153,7 @@ func (r *replay) read(ctx context.Context, args []string) (*problem, error) {
 	return p, r.federation.read(ctx, p, &r.trace.columns)
 }
 
-func (r *replay) solve(ctx context.Context, p *problem) (*answer, error) {
+func (r *replayRun) solve(ctx context.Context, p *problem) (*answer, error) {
 	trace, err := r.trace.reshape(r.app, p)
 	if err != nil {
 		return nil, err
@@ -187,7 +189,7 @@ func (r *replay) solve(ctx context.Context, p *problem) (*answer, error) {
 }
 
 // runAll replays the policies side by side, one to a worker.
-func (r *replay) runAll(ctx context.Context, trace *batch.Problem, notes swf.Notes) ([]result.Run, []comparison, error) {
+func (r *replayRun) runAll(ctx context.Context, trace *batch.Problem, notes swf.Notes) ([]result.Run, []comparison, error) {
 	runs, rows := make([]result.Run, len(r.policies)), make([]comparison, len(r.policies))
 	bar := r.newProgress(len(r.policies) * trace.Jobs.Len())
 	defer bar.close()
@@ -225,9 +227,9 @@ func (r *replay) runAll(ctx context.Context, trace *batch.Problem, notes swf.Not
 	return runs, rows, group.Wait()
 }
 
-func (r *replay) writes() bool { return r.inCampaign || r.out+r.swf+r.evalys+r.report != "" }
+func (r *replayRun) writes() bool { return r.inCampaign || r.out+r.swf+r.evalys+r.report != "" }
 
-func (r *replay) simulate(ctx, searchCtx context.Context, trace *batch.Problem, name string, progress func(int)) (s *batch.Schedule, rule policy.Policy, took time.Duration, err error) {
+func (r *replayRun) simulate(ctx, searchCtx context.Context, trace *batch.Problem, name string, progress func(int)) (s *batch.Schedule, rule policy.Policy, took time.Duration, err error) {
 	perJob := time.Microsecond // a generous guess at checking and writing
 	if r.writes() {
 		perJob += time.Duration(len(r.policies)) * time.Microsecond

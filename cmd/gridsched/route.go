@@ -20,7 +20,7 @@ import (
 	"github.com/gridsched/gridsched/search/router"
 )
 
-type route struct {
+type routeRun struct {
 	*app
 	columns    columnFlags
 	rates      []float64
@@ -57,8 +57,8 @@ func (s *simulationFlags) options(a *app) queuesim.Options {
 	return options
 }
 
-// routeLine is the command's result.
-type routeLine struct {
+// routeResult is the command's result.
+type routeResult struct {
 	MeanTime     float64            `json:"mean_time"`
 	Proportional float64            `json:"proportional_time"`
 	Gain         float64            `json:"gain"`
@@ -79,11 +79,11 @@ type equilibrium struct {
 	Rates     [][]float64 `json:"rates"`
 }
 
-func (r *route) traits() traits {
+func (r *routeRun) traits() traits {
 	return traits{reading: []string{"size", "coalitions"}, ProblemFlags: []string{"rate"}, Score: "mean_time", Extension: ".csv"}
 }
 
-func (r *route) command() *cobra.Command {
+func (r *routeRun) command() *cobra.Command {
 	command := &cobra.Command{
 		Use: "route SITES.csv --rate L", Short: "Split a stream of jobs over M/M/c sites for the least mean time", Args: cobra.ExactArgs(1),
 		Example: "  gridsched route sites.csv --rate 40 --simulate\n  gridsched route sites.csv --rate 30 --rate 10\n  gridsched route sites.csv --coalitions",
@@ -109,7 +109,7 @@ func (r *route) command() *cobra.Command {
 	return command
 }
 
-func (r *route) check(*pflag.FlagSet, []string) error {
+func (r *routeRun) check(*pflag.FlagSet, []string) error {
 	switch {
 	case r.rates == nil && !r.coalitions:
 		return errors.New("give a --rate, or --coalitions")
@@ -121,7 +121,7 @@ func (r *route) check(*pflag.FlagSet, []string) error {
 	return r.simulation.check()
 }
 
-func (r *route) read(ctx context.Context, args []string) (*problem, error) {
+func (r *routeRun) read(ctx context.Context, args []string) (*problem, error) {
 	p := new(problem)
 	return p, readAll(ctx, input{args[0], func(text io.Reader) (err error) {
 		if r.coalitions {
@@ -133,8 +133,8 @@ func (r *route) read(ctx context.Context, args []string) (*problem, error) {
 	}})
 }
 
-func (r *route) solve(ctx context.Context, p *problem) (*answer, error) {
-	var line routeLine
+func (r *routeRun) solve(ctx context.Context, p *problem) (*answer, error) {
+	var summary routeResult
 	var split *router.Split
 	rates, streams := r.rates, p.streams
 	switch {
@@ -148,11 +148,11 @@ func (r *route) solve(ctx context.Context, p *problem) (*answer, error) {
 	total := floats.Sum(rates)
 	err := phase(ctx, "solve", func() (err error) {
 		began := time.Now()
-		split, err = r.divide(ctx, p.sites, rates, &line)
+		split, err = r.divide(ctx, p.sites, rates, &summary)
 		if err == nil && r.coalitions {
-			line.Coalition, err = r.pool(ctx, p.sites, streams)
+			summary.Coalition, err = r.pool(ctx, p.sites, streams)
 		}
-		line.Seconds = time.Since(began).Seconds()
+		summary.Seconds = time.Since(began).Seconds()
 		return err
 	})
 	if err == nil {
@@ -161,49 +161,49 @@ func (r *route) solve(ctx context.Context, p *problem) (*answer, error) {
 	if err == nil && r.simulation.wanted {
 		err = phase(ctx, "simulate", func() error {
 			estimate, err := queuesim.Simulate(ctx, p.sites, total, split.Share, r.simulation.options(r.app))
-			line.Simulation = &estimate
+			summary.Simulation = &estimate
 			if err == nil && !estimate.Settled {
 				r.note("the busiest sites had too few jobs to settle, so the simulated mean may be too low; raise --jobs")
 			}
 			return err
 		})
 	}
-	brief := line
+	brief := summary
 	brief.Sites = nil
 	found := &answer{
-		json: asJSON(line), brief: asJSON(brief), tables: alone(line.table), write: func(w io.Writer) error { return sitefile.Write(w, line.Sites) },
+		json: asJSON(summary), brief: asJSON(brief), tables: alone(summary.table), write: func(w io.Writer) error { return sitefile.Write(w, summary.Sites) },
 		figures: func() ([]report.Figure, error) { return report.Route(ctx, p.sites, total, split, r.tuning.Tuning) },
 	}
-	if c := line.Coalition; c != nil {
+	if c := summary.Coalition; c != nil {
 		brief.Coalition = &pooling{Alone: c.Alone, Pooled: c.Pooled, Gain: c.Gain, Exact: c.Exact, Orders: c.Orders}
-		found.brief, found.write = asJSON(brief), func(w io.Writer) error { return c.write(w, line.Sites) }
-		found.tables = func() []report.Table { return []report.Table{line.table(), c.table()} }
+		found.brief, found.write = asJSON(brief), func(w io.Writer) error { return c.write(w, summary.Sites) }
+		found.tables = func() []report.Table { return []report.Table{summary.table(), c.table()} }
 	}
 	return found, err
 }
 
-func (r *route) divide(ctx context.Context, p *sites.Problem, rates []float64, line *routeLine) (split *router.Split, err error) {
+func (r *routeRun) divide(ctx context.Context, p *sites.Problem, rates []float64, summary *routeResult) (split *router.Split, err error) {
 	if len(rates) == 1 {
 		split, err = router.Solve(ctx, p, rates[0], r.tuning.Tuning)
 	} else if e, failed := router.Compete(ctx, p, rates, r.tuning.Tuning); failed == nil {
-		split, line.Equilibrium = &e.Split, &equilibrium{e.Joint, e.Settled, e.Regret, e.Rounds, e.MeanTimes, e.Rates}
+		split, summary.Equilibrium = &e.Split, &equilibrium{e.Joint, e.Settled, e.Regret, e.Rounds, e.MeanTimes, e.Rates}
 	} else {
 		err = failed
 	}
 	if err != nil {
 		return nil, err
 	}
-	line.MeanTime, line.Proportional, line.Residual = split.MeanTime, split.Proportional, split.Residual
-	line.Gain = 1 - line.MeanTime/line.Proportional
+	summary.MeanTime, summary.Proportional, summary.Residual = split.MeanTime, split.Proportional, split.Residual
+	summary.Gain = 1 - summary.MeanTime/summary.Proportional
 	for i, rate := range split.Rate {
-		line.Sites = append(line.Sites, sitefile.Row{
+		summary.Sites = append(summary.Sites, sitefile.Row{
 			Name: p.Name[i], Rate: rate, Share: split.Share[i], Utilization: (rate + p.Background[i]) / p.Capacity(i), MeanWait: split.Wait[i],
 		})
 	}
 	return split, nil
 }
 
-func (l *routeLine) table() report.Table {
+func (l *routeResult) table() report.Table {
 	const proven = 1e-6 // the greatest residual
 	t := report.Table{Header: []string{"site", "rate", "share", "utilization", "mean wait"}}
 	for _, s := range l.Sites[:min(len(l.Sites), mostRows)] {

@@ -15,8 +15,8 @@ import (
 	"github.com/gridsched/gridsched/search/share"
 )
 
-// shareLine is the command's result.
-type shareLine struct {
+// shareResult is the command's result.
+type shareResult struct {
 	Idle     int64     `json:"idle"`
 	Short    int       `json:"below_minimum"`
 	Sessions []session `json:"sessions"`
@@ -67,20 +67,20 @@ func (s *shareRun) solve(_ context.Context, read *problem) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	line := shareLine{Idle: p.Cores}
+	summary := shareResult{Idle: p.Cores}
 	for i, s := range p.Sessions {
-		line.Idle, line.Sessions = line.Idle-cores[i], append(line.Sessions, session{s.Name, cores[i]})
+		summary.Idle, summary.Sessions = summary.Idle-cores[i], append(summary.Sessions, session{s.Name, cores[i]})
 		if cores[i] < s.Reserved() {
-			line.Short++
+			summary.Short++
 		}
 	}
 	return &answer{
-		json: asJSON(line), brief: asJSON(shareLine{Idle: line.Idle, Short: line.Short}), tables: alone(line.table),
+		json: asJSON(summary), brief: asJSON(shareResult{Idle: summary.Idle, Short: summary.Short}), tables: alone(summary.table),
 		write: func(w io.Writer) error { return sessionfile.Write(w, p, cores) },
 	}, nil
 }
 
-func (l *shareLine) table() report.Table {
+func (l *shareResult) table() report.Table {
 	t := report.Table{Header: []string{"session", "cores"}}
 	for _, s := range l.Sessions[:min(len(l.Sessions), mostRows)] {
 		t.Add(s.Name, fmt.Sprint(s.Cores))

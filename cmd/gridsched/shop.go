@@ -32,9 +32,11 @@ type shopRun struct {
 }
 
 func (s *shopRun) traits() traits {
-	return traits{reading: []string{"instance", "now", "freeze", "unit", "dates"},
+	return traits{
+		reading:    []string{"instance", "now", "freeze", "unit", "dates"},
 		MethodFlag: "method", DefaultMethods: []string{"tabu"}, Defaults: map[string]string{"objective": "makespan"},
-		ProblemFlags: []string{"objective"}, Follows: "objective", Score: "value", Extension: ".csv"}
+		ProblemFlags: []string{"objective"}, Follows: "objective", Score: "value", Extension: ".csv",
+	}
 }
 
 func (s *shopRun) command() *cobra.Command {
@@ -83,11 +85,11 @@ func (s *shopRun) read(ctx context.Context, args []string) (p *problem, err erro
 }
 
 func (s *shopRun) solve(ctx context.Context, p *problem) (*answer, error) {
-	line, objective := shopLine{Method: s.method}, *cmp.Or(s.objective, new(p.shop.DefaultObjective()))
+	summary, objective := shopResult{Method: s.method}, *cmp.Or(s.objective, new(p.shop.DefaultObjective()))
 	var found shop.Answer
 	s.search.history = new(search.History)
 	if err := phase(ctx, "solve", func() (err error) {
-		found, err = s.sequence(ctx, p, objective, &line)
+		found, err = s.sequence(ctx, p, objective, &summary)
 		return err
 	}); err != nil {
 		return nil, err
@@ -95,12 +97,12 @@ func (s *shopRun) solve(ctx context.Context, p *problem) (*answer, error) {
 	if err := phase(ctx, "check", func() error { return shop.Check(p.shop, found.Schedule) }); err != nil {
 		return nil, err
 	}
-	line.describe(p.shop, objective, found)
+	summary.describe(p.shop, objective, found)
 	return &answer{
-		json: asJSON(line), tables: line.tables, write: func(w io.Writer) error { return shopfile.WriteSchedule(w, p.shop, found.Schedule) },
+		json: asJSON(summary), tables: summary.tables, write: func(w io.Writer) error { return shopfile.WriteSchedule(w, p.shop, found.Schedule) },
 		figures: func() ([]report.Figure, error) {
 			course := inUnitsOf(valueClock(p.shop, objective), s.search.history)
-			return append(report.Shop(p.shop, found.Schedule), report.Search(line.Objective, course, line.elapsed())), nil
+			return append(report.Shop(p.shop, found.Schedule), report.Search(summary.Objective, course, summary.elapsed())), nil
 		},
 	}, nil
 }
@@ -115,8 +117,8 @@ func inUnitsOf(clock shop.Clock, h *search.History) *search.History {
 	return scaled
 }
 
-// sequence also notes the effort in the line.
-func (s *shopRun) sequence(ctx context.Context, given *problem, objective shop.Objective, line *shopLine) (shop.Answer, error) {
+// sequence also notes the effort in the summary.
+func (s *shopRun) sequence(ctx context.Context, given *problem, objective shop.Objective, summary *shopResult) (shop.Answer, error) {
 	p := given.shop
 	afterwards := 400 * time.Nanosecond // for each operation: a guess at checking it, and as much again for writing it
 	if p.Features() != nil {
@@ -131,7 +133,7 @@ func (s *shopRun) sequence(ctx context.Context, given *problem, objective shop.O
 		if result.TooLargeToProve {
 			s.note(fmt.Sprintf("more than %d pairs of operations share a resource, so only tabu search ran", sequencer.MaxProofPairs))
 		}
-		line.effort = effortOf(result.Result)
+		summary.effort = effortOf(result.Result)
 		return result.Answer, err
 	}
 	s.trp.Search, s.trp.Objective = options, objective
@@ -141,11 +143,11 @@ func (s *shopRun) sequence(ctx context.Context, given *problem, objective shop.O
 			for _, job := range r.Order {
 				round.Order = append(round.Order, p.Jobs.Name[job])
 			}
-			line.Terms = append(line.Terms, round)
+			summary.Terms = append(summary.Terms, round)
 		}
 	}
 	result, err := trp.Solve(ctx, p, s.trp)
-	line.Rounds, line.CutRounds = result.Rounds, result.CutRounds
+	summary.Rounds, summary.CutRounds = result.Rounds, result.CutRounds
 	if result.CutRounds > 0 {
 		s.note(fmt.Sprintf("%d of %d rounds had more than %d contenders, and enumerated only the most urgent; see --contenders",
 			result.CutRounds, result.Rounds, s.trp.Contenders))
@@ -153,6 +155,6 @@ func (s *shopRun) sequence(ctx context.Context, given *problem, objective shop.O
 	if err == nil && result.Stopped != search.Converged {
 		s.note(fmt.Sprintf("enumeration stopped (%s) after %d rounds; from then on the most urgent contender went first", result.Stopped, result.Rounds))
 	}
-	line.effort = effortOf(result.Result)
+	summary.effort = effortOf(result.Result)
 	return result.Answer, err
 }

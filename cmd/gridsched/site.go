@@ -21,8 +21,8 @@ type siteFlags struct {
 	since               int64
 }
 
-// site is those rules.
-type site struct {
+// siteRules is those rules.
+type siteRules struct {
 	slurm.Cluster
 	limits jobfile.Limits
 }
@@ -40,12 +40,12 @@ func (s *siteFlags) registerLive(flags *pflag.FlagSet) {
 }
 
 // read returns nil if there are no rules. A file of settings goes on top of Slurm's own.
-func (s *siteFlags) read(ctx context.Context, p *problem, columns *columnFlags, hasMachine bool) (_ *site, err error) {
+func (s *siteFlags) read(ctx context.Context, p *problem, columns *columnFlags, hasMachine bool) (_ *siteRules, err error) {
 	if s.sinfo+s.conf+s.limits == "" && !s.live {
 		return nil, nil
 	}
 	var client slurmcmd.Client
-	read := new(site)
+	read := new(siteRules)
 	if s.live && s.sinfo == "" && !hasMachine {
 		err = client.Nodes(ctx, &read.Cluster)
 	}
@@ -68,7 +68,7 @@ func (s *siteFlags) read(ctx context.Context, p *problem, columns *columnFlags, 
 }
 
 // apply puts a trace under the rules.
-func (s *site) apply(p *problem, limitsPath string) (err error) {
+func (s *siteRules) apply(p *problem, limitsPath string) (err error) {
 	p.scheduler, err = s.Scheduler()
 	if err != nil {
 		return err

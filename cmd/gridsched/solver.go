@@ -27,8 +27,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/tasks"
 )
 
-// solver is a command that reads a problem and answers it. The command line and campaigns both drive it.
-type solver interface {
+// solvingCommand is a command that reads a problem and answers it. The command line and campaigns both drive it.
+type solvingCommand interface {
 	// command has the help and the flags, and no action.
 	command() *cobra.Command
 	traits() traits
@@ -39,10 +39,10 @@ type solver interface {
 	solve(ctx context.Context, p *problem) (*answer, error)
 }
 
-func (a *app) solvers() map[string]solver {
-	return map[string]solver{
-		"replay": &replay{app: a}, "plan": &plan{app: a}, "shop": &shopRun{app: a}, "map": &mapRun{app: a},
-		"balance": &balance{}, "group": &groupRun{}, "route": &route{app: a}, "share": &shareRun{},
+func (a *app) solvers() map[string]solvingCommand {
+	return map[string]solvingCommand{
+		"replay": &replayRun{app: a}, "plan": &planRun{app: a}, "shop": &shopRun{app: a}, "map": &mapRun{app: a},
+		"balance": &balanceRun{}, "group": &groupRun{}, "route": &routeRun{app: a}, "share": &shareRun{},
 	}
 }
 
@@ -84,7 +84,7 @@ type answer struct {
 }
 
 // solverCommand makes a solver a command: read, solve, write, print.
-func (a *app) solverCommand(s solver) *cobra.Command {
+func (a *app) solverCommand(s solvingCommand) *cobra.Command {
 	command := s.command()
 	command.RunE = a.action(func(ctx context.Context, args []string) error {
 		flags := command.Flags()

@@ -28,7 +28,7 @@ type traceFlags struct {
 	columns                              columnFlags
 	clustersPath, nodesPath, outagesPath string
 	site                                 siteFlags
-	place                                bool
+	onNodes                              bool
 	from, until                          int64 // seconds after the first submission
 	overrun                              int64
 	load                                 float64
@@ -41,7 +41,7 @@ func (t *traceFlags) register(command *cobra.Command) {
 	flags.StringVar(&t.clustersPath, "clusters", "", "read the clusters from a CSV or .machines `FILE`")
 	oneOf(flags, "estimates", "`trace|exact`; exact gives every job its run time", []string{"trace", "exact"},
 		func(choice string) { t.options.ExactEstimates = choice == "exact" })
-	flags.BoolVar(&t.place, "place", false, "put jobs on the nodes of --clusters, with their memory and GPUs")
+	flags.BoolVar(&t.onNodes, "place", false, "put jobs on the nodes of --clusters, with their memory and GPUs")
 	flags.StringVar(&t.nodesPath, "nodes", "", "put jobs on the nodes in this CSV `FILE`")
 	t.site.register(flags)
 	flags.StringVar(&t.outagesPath, "outages", "", "take nodes down as this `FILE` says; implies --place")
@@ -131,8 +131,8 @@ func (t *traceFlags) reshape(a *app, p *problem) (trace *batch.Problem, err erro
 	return trace.ScaleLoad(t.load)
 }
 
-func (t *traceFlags) readMachine(p *problem, rules *site) (err error) {
-	place := t.place || t.outagesPath != ""
+func (t *traceFlags) readMachine(p *problem, rules *siteRules) (err error) {
+	place := t.onNodes || t.outagesPath != ""
 	switch {
 	case t.nodesPath != "":
 		return disk.Read(t.nodesPath, func(r io.Reader) error {

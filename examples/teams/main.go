@@ -135,8 +135,10 @@ func changeNodes(plan *planner.Planner, now int64) error {
 func arrivals(now int64) []planner.Job {
 	random := rand.New(rand.NewPCG(uint64(now), 0))
 	team := []string{"vision", "speech", "interns"}[random.IntN(3)]
-	job := planner.Job{ID: fmt.Sprint(team, now), User: team, Estimate: step * (1 + random.Int32N(12)),
-		PerNode: batch.Resources{"gpu": 1 << random.IntN(4)}, Limits: []string{team}}
+	job := planner.Job{
+		ID: fmt.Sprint(team, now), User: team, Estimate: step * (1 + random.Int32N(12)),
+		PerNode: batch.Resources{"gpu": 1 << random.IntN(4)}, Limits: []string{team},
+	}
 	if random.IntN(5) > 0 {
 		return []planner.Job{job}
 	}

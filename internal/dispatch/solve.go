@@ -14,15 +14,15 @@ type pass struct {
 	// An event is a job that becomes ready or, numbered after those, a resource that is free and wanted. As its
 	// complement it is a second resource that comes back.
 	events  heap.Heap
-	parked  []heap.Heap // for each second resource, the operations that found it busy
-	queued  []bool      // for each operation
-	queues  []queue     // of each resource
-	waiting []int32     // for each operation, those that it follows and that are not booked
-	ready   []int64     // and when the others have ended
+	parked  []heap.Heap  // for each second resource, the operations that found it busy
+	queued  []bool       // for each operation
+	queues  []readyQueue // of each resource
+	waiting []int32      // for each operation, those that it follows and that are not booked
+	ready   []int64      // and when the others have ended
 }
 
-// queue has the operations that wait for a resource. The heaps keep those that have left until they come up.
-type queue struct {
+// readyQueue has the operations that wait for a resource. The heaps keep those that have left until they come up.
+type readyQueue struct {
 	length   int
 	all      heap.Heap
 	byFamily map[int32]*heap.Heap // if the rule batches
@@ -30,7 +30,7 @@ type queue struct {
 
 // Solve books every operation, and never leaves a resource idle while one that has its needs waits for it.
 func (rule Rule) Solve(s *graph.Shop) graph.Solution {
-	p := pass{Floor: NewFloor(s, rule), queues: make([]queue, len(s.FirstMachine)-1), waiting: make([]int32, s.Len()), ready: make([]int64, s.Len())}
+	p := pass{Floor: NewFloor(s, rule), queues: make([]readyQueue, len(s.FirstMachine)-1), waiting: make([]int32, s.Len()), ready: make([]int64, s.Len())}
 	p.parked, p.queued = make([]heap.Heap, len(p.crews)), make([]bool, s.Len())
 	for op := range int32(s.Len()) {
 		p.waiting[op], p.ready[op] = int32(len(s.Before.Of(op))), s.Earliest(op)

@@ -7,13 +7,13 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-// ticker judges a shop with any features one instant at a time. It uses none of the model's arithmetic.
-type ticker struct {
+// instantChecker judges a shop with any features one instant at a time. It uses none of the model's arithmetic.
+type instantChecker struct {
 	*shop.Problem
-	placed []placement // in order of start
+	placed []placedOp // in order of start
 }
 
-type placement struct {
+type placedOp struct {
 	op, choice, instance int32
 	start, end           int64
 }
@@ -21,7 +21,7 @@ type placement struct {
 // FeatureOptimum tries every order in which the operations could start, and every choice and instance of each.
 // It reports whether any schedule is valid. Times must be small.
 func FeatureOptimum(p *shop.Problem, objective shop.Objective) (best int64, feasible bool) {
-	t, best := ticker{Problem: p}, int64(math.MaxInt64)
+	t, best := instantChecker{Problem: p}, int64(math.MaxInt64)
 	var extend func()
 	extend = func() {
 		value := ShopValue(p, objective, t.jobEnds())
@@ -31,7 +31,7 @@ func FeatureOptimum(p *shop.Problem, objective shop.Objective) (best int64, feas
 		for op := int32(0); value < best && int(op) < p.Operations.Len(); op++ {
 			for c := p.Operations.First[op]; t.find(op) == nil && c < p.Operations.First[op+1]; c++ {
 				for instance := range t.instances(c) {
-					if next, ok := t.earliest(placement{op: op, choice: c, instance: instance}); ok {
+					if next, ok := t.earliest(placedOp{op: op, choice: c, instance: instance}); ok {
 						t.placed = append(t.placed, next)
 						extend()
 						t.placed = t.placed[:len(t.placed)-1]
@@ -46,39 +46,39 @@ func FeatureOptimum(p *shop.Problem, objective shop.Objective) (best int64, feas
 
 // IsValid is shop.Check for a schedule whose times are small and whose choices exist.
 func IsValid(p *shop.Problem, s *shop.Schedule) bool {
-	var all []placement
+	var all []placedOp
 	for op := range int32(len(s.Start)) {
-		all = append(all, placement{op, p.Choice(op, s.Resource[op]), 0, s.Start[op], s.End[op]})
+		all = append(all, placedOp{op, p.Choice(op, s.Resource[op]), 0, s.Start[op], s.End[op]})
 		if s.Instance != nil {
 			all[op].instance = s.Instance[op]
 		}
 	}
-	slices.SortStableFunc(all, func(a, b placement) int { return int(a.start - b.start) })
-	t := ticker{Problem: p, placed: all}
+	slices.SortStableFunc(all, func(a, b placedOp) int { return int(a.start - b.start) })
+	t := instantChecker{Problem: p, placed: all}
 	for i, next := range all {
 		ready, _ := t.ready(next.op)
-		if next.start < ready || !(&ticker{p, all[:i]}).allows(next) {
+		if next.start < ready || !(&instantChecker{p, all[:i]}).allows(next) {
 			return false
 		}
 	}
 	return true
 }
 
-func (t *ticker) instances(choice int32) int32 {
+func (t *instantChecker) instances(choice int32) int32 {
 	if r := t.Choices.Resource[choice]; r != shop.NoResource && t.HasSetups() {
 		return t.Resources.Instances[r]
 	}
 	return 1
 }
 
-func (t *ticker) find(op int32) *placement {
-	if i := slices.IndexFunc(t.placed, func(p placement) bool { return p.op == op }); i >= 0 {
+func (t *instantChecker) find(op int32) *placedOp {
+	if i := slices.IndexFunc(t.placed, func(p placedOp) bool { return p.op == op }); i >= 0 {
 		return &t.placed[i]
 	}
 	return nil
 }
 
-func (t *ticker) jobEnds() []int64 {
+func (t *instantChecker) jobEnds() []int64 {
 	ends := slices.Clone(t.Jobs.Release)
 	for _, p := range t.placed {
 		ends[t.JobOf(p.op)] = max(ends[t.JobOf(p.op)], p.end)
@@ -87,7 +87,7 @@ func (t *ticker) jobEnds() []int64 {
 }
 
 // ready is when all that op follows has ended, if all of that is placed.
-func (t *ticker) ready(op int32) (time int64, ok bool) {
+func (t *instantChecker) ready(op int32) (time int64, ok bool) {
 	arcs := t.Arcs
 	if op > t.Jobs.First[t.JobOf(op)] {
 		arcs = append(slices.Clip(arcs), shop.Arc{Before: op - 1, After: op})
@@ -104,7 +104,7 @@ func (t *ticker) ready(op int32) (time int64, ok bool) {
 }
 
 // earliest tries each start from the last one placed on.
-func (t *ticker) earliest(next placement) (placement, bool) {
+func (t *instantChecker) earliest(next placedOp) (placedOp, bool) {
 	const patience = 120
 	from, ok := t.ready(next.op)
 	if len(t.placed) > 0 {
@@ -126,17 +126,17 @@ func (t *ticker) earliest(next placement) (placement, bool) {
 	return next, false
 }
 
-func (t *ticker) isOffShift(r int32, time int64) bool {
+func (t *instantChecker) isOffShift(r int32, time int64) bool {
 	return r != shop.NoResource && t.Resources.Calendar != nil && t.Resources.Calendar[r].Shifts != nil &&
 		!slices.ContainsFunc(t.Resources.Calendar[r].Shifts, func(s shop.Period) bool { return ((time-s.Start)%t.Week+t.Week)%t.Week < s.End-s.Start })
 }
 
-func (t *ticker) isClosed(r int32, time int64) bool {
+func (t *instantChecker) isClosed(r int32, time int64) bool {
 	return t.isOffShift(r, time) || r != shop.NoResource && t.Resources.Calendar != nil &&
 		slices.ContainsFunc(t.Resources.Calendar[r].Closed, func(p shop.Period) bool { return p.Start <= time && time < p.End })
 }
 
-func (t *ticker) pauses(choice int32, time int64) bool {
+func (t *instantChecker) pauses(choice int32, time int64) bool {
 	machine := t.Choices.Resource[choice]
 	return t.isClosed(machine, time) || slices.ContainsFunc(t.Needs(choice), func(n shop.Need) bool {
 		return t.isOffShift(n.Resource, time) || machine == shop.NoResource && t.isClosed(n.Resource, time)
@@ -144,7 +144,7 @@ func (t *ticker) pauses(choice int32, time int64) bool {
 }
 
 // holds is how much of a resource a choice takes.
-func (t *ticker) holds(choice, r int32) (amount int32) {
+func (t *instantChecker) holds(choice, r int32) (amount int32) {
 	for _, need := range append([]shop.Need{{Resource: t.Choices.Resource[choice], Amount: 1}}, t.Needs(choice)...) {
 		if need.Resource == r {
 			amount += need.Amount
@@ -154,7 +154,7 @@ func (t *ticker) holds(choice, r int32) (amount int32) {
 }
 
 // allows judges an operation that starts no earlier than those placed, but not its precedences.
-func (t *ticker) allows(next placement) bool {
+func (t *instantChecker) allows(next placedOp) bool {
 	fixed, worked := t.FixedStart(next.op), int64(0)
 	if fixed == shop.Unplanned && next.start < t.Now || fixed != shop.Unplanned && next.start != fixed || next.end > t.Deadline(t.JobOf(next.op)) {
 		return false
@@ -182,7 +182,7 @@ func (t *ticker) allows(next placement) bool {
 	return worked == t.Choices.Duration[next.choice] && t.isSetUp(next)
 }
 
-func (t *ticker) isSetUp(next placement) bool {
+func (t *instantChecker) isSetUp(next placedOp) bool {
 	machine, fixed := t.Choices.Resource[next.choice], t.FixedStart(next.op)
 	if machine == shop.NoResource || next.start == next.end || !t.HasSetups() {
 		return true

@@ -7,8 +7,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-// profile is one node's steps: free[i*resources+r] of resource r from from[i] until from[i+1].
-type profile struct {
+// nodeProfile is one node's steps: free[i*resources+r] of resource r from from[i] until from[i+1].
+type nodeProfile struct {
 	from      []int64
 	free      []int32
 	resources int
@@ -24,9 +24,9 @@ func Starts(s *batch.Snapshot) []int64 {
 		}
 		return row
 	}
-	nodes, starts := make([]profile, len(s.Nodes)), make([]int64, len(s.Queue))
+	nodes, starts := make([]nodeProfile, len(s.Nodes)), make([]int64, len(s.Queue))
 	for i, node := range s.Nodes {
-		nodes[i] = profile{[]int64{s.Now}, amounts(node.Resources), len(names)}
+		nodes[i] = nodeProfile{[]int64{s.Now}, amounts(node.Resources), len(names)}
 	}
 	var gaps, sorted []int64
 	for job, q := range s.Queue {
@@ -56,7 +56,7 @@ func Starts(s *batch.Snapshot) []int64 {
 	return starts
 }
 
-func (p *profile) gap(need []int32, duration, start int64) int64 {
+func (p *nodeProfile) gap(need []int32, duration, start int64) int64 {
 	first, found := slices.BinarySearch(p.from, start)
 	if !found {
 		first--
@@ -75,7 +75,7 @@ func (p *profile) gap(need []int32, duration, start int64) int64 {
 	return start
 }
 
-func (p *profile) book(need []int32, start, end int64) {
+func (p *nodeProfile) book(need []int32, start, end int64) {
 	for i, last := p.split(start), p.split(end); i < last; i++ {
 		for r, amount := range need {
 			p.free[i*p.resources+r] -= amount
@@ -83,7 +83,7 @@ func (p *profile) book(need []int32, start, end int64) {
 	}
 }
 
-func (p *profile) split(time int64) int {
+func (p *nodeProfile) split(time int64) int {
 	i, found := slices.BinarySearch(p.from, time)
 	if !found {
 		p.from = slices.Insert(p.from, i, time)

@@ -10,7 +10,7 @@ import (
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-type machine struct {
+type replayState struct {
 	*batch.Jobs
 	now              int64
 	free             int32
@@ -19,24 +19,26 @@ type machine struct {
 }
 
 // FCFS returns the start of each job when jobs start strictly in order.
-func FCFS(p *batch.Problem) []int64 { return replay(p, (*machine).startFront) }
+func FCFS(p *batch.Problem) []int64 { return replay(p, (*replayState).startFront) }
 
 // EASY returns the start of each job when jobs may pass the first waiting one without delaying it.
 func EASY(p *batch.Problem) []int64 {
-	return replay(p, func(m *machine) { m.backfill(false, false) })
+	return replay(p, func(m *replayState) { m.backfill(false, false) })
 }
 
 // SJF is EASY with the queue in order of estimate.
-func SJF(p *batch.Problem) []int64 { return replay(p, func(m *machine) { m.backfill(true, true) }) }
+func SJF(p *batch.Problem) []int64 { return replay(p, func(m *replayState) { m.backfill(true, true) }) }
 
 // SJBF is EASY with the backfilled jobs tried in order of estimate.
-func SJBF(p *batch.Problem) []int64 { return replay(p, func(m *machine) { m.backfill(false, true) }) }
+func SJBF(p *batch.Problem) []int64 {
+	return replay(p, func(m *replayState) { m.backfill(false, true) })
+}
 
 // Conservative returns the start of each job when the whole queue is planned again, in order of start, at every instant.
-func Conservative(p *batch.Problem) []int64 { return replay(p, (*machine).plan) }
+func Conservative(p *batch.Problem) []int64 { return replay(p, (*replayState).plan) }
 
-func replay(p *batch.Problem, pass func(*machine)) []int64 {
-	m := &machine{Jobs: &p.Jobs, free: p.Clusters[0].Procs, start: make([]int64, p.Jobs.Len())}
+func replay(p *batch.Problem, pass func(*replayState)) []int64 {
+	m := &replayState{Jobs: &p.Jobs, free: p.Clusters[0].Procs, start: make([]int64, p.Jobs.Len())}
 	for next := 0; next < m.Len() || len(m.running) > 0; {
 		m.now = math.MaxInt64
 		if next < m.Len() {
@@ -60,24 +62,24 @@ func replay(p *batch.Problem, pass func(*machine)) []int64 {
 	return m.start
 }
 
-func (m *machine) expectedEnd(j int) int64 { return m.start[j] + int64(m.Estimate[j]) }
+func (m *replayState) expectedEnd(j int) int64 { return m.start[j] + int64(m.Estimate[j]) }
 
 // launch keeps the running jobs in order of expected end.
-func (m *machine) launch(j int) {
+func (m *replayState) launch(j int) {
 	m.start[j] = m.now
 	m.free -= m.Procs[j]
 	at, _ := slices.BinarySearchFunc(m.running, m.expectedEnd(j), func(other int, end int64) int { return cmp.Compare(m.expectedEnd(other), end) })
 	m.running = slices.Insert(m.running, at, j)
 }
 
-func (m *machine) startFront() {
+func (m *replayState) startFront() {
 	for len(m.waiting) > 0 && m.Procs[m.waiting[0]] <= m.free {
 		m.launch(m.waiting[0])
 		m.waiting = m.waiting[1:]
 	}
 }
 
-func (m *machine) backfill(sortQueue, sortCandidates bool) {
+func (m *replayState) backfill(sortQueue, sortCandidates bool) {
 	shorter := func(a, b int) int { return cmp.Or(cmp.Compare(m.Estimate[a], m.Estimate[b]), a-b) }
 	if sortQueue {
 		slices.SortFunc(m.waiting, shorter)
@@ -114,20 +116,20 @@ func (m *machine) backfill(sortQueue, sortCandidates bool) {
 	}
 }
 
-// step is a number of processors that are free from a time until the next step's.
-type step struct {
+// procsStep is a number of processors that are free from a time until the next step's.
+type procsStep struct {
 	from int64
 	free int32
 }
 
-func (m *machine) plan() {
+func (m *replayState) plan() {
 	if len(m.waiting) == 0 {
 		return
 	}
-	steps := append(make([]step, 0, 1+len(m.running)+len(m.waiting)), step{m.now, m.free})
+	steps := append(make([]procsStep, 0, 1+len(m.running)+len(m.waiting)), procsStep{m.now, m.free})
 	for _, j := range m.running {
 		if last := steps[len(steps)-1]; last.from != m.expectedEnd(j) {
-			steps = append(steps, step{m.expectedEnd(j), last.free})
+			steps = append(steps, procsStep{m.expectedEnd(j), last.free})
 		}
 		steps[len(steps)-1].free += m.Procs[j]
 	}
@@ -143,7 +145,7 @@ func (m *machine) plan() {
 }
 
 // book takes the earliest gap and returns its start.
-func book(steps []step, procs int32, duration int64) ([]step, int64) {
+func book(steps []procsStep, procs int32, duration int64) ([]procsStep, int64) {
 	first, past := 0, 0
 	for ; past < len(steps) && steps[past].from < steps[first].from+duration; past++ {
 		if steps[past].free < procs {
@@ -151,7 +153,7 @@ func book(steps []step, procs int32, duration int64) ([]step, int64) {
 		}
 	}
 	if end := steps[first].from + duration; past == len(steps) || steps[past].from != end {
-		steps = slices.Insert(steps, past, step{end, steps[past-1].free})
+		steps = slices.Insert(steps, past, procsStep{end, steps[past-1].free})
 	}
 	for i := first; i < past; i++ {
 		steps[i].free -= procs

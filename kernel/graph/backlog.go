@@ -7,22 +7,22 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-// backlog is the work that jobs bring to a pool. The jobs that have ended by some time must fit in the pool by then, so
+// poolWork is the work that jobs bring to a pool. The jobs that have ended by some time must fit in the pool by then, so
 // a knapsack bounds the weight of those that have not. A weighted objective is the sum of that weight over time.
-type backlog struct {
-	visits   []visit // by falling weight for their work
+type poolWork struct {
+	visits   []jobWork // by falling weight for their work
 	machines int64
 	idle     int64 // the least head plus the least tail
 	cleared  int64 // when all would fit
 }
 
-type visit struct {
+type jobWork struct {
 	work, weight int64
 	counts       int64 // from when it counts to be unfinished: its due date, or when it could end if that is later
 }
 
-func (s *Shop) newBacklog(p pool, heads, ends []int64) backlog {
-	b := backlog{machines: int64(max(1, p.capacity, s.machinesOf(p)))}
+func (s *Shop) newPoolWork(p pool, heads, ends []int64) poolWork {
+	b := poolWork{machines: int64(max(1, p.capacity, s.machinesOf(p)))}
 	head, rest, job, work := int64(shop.MaxTime), int64(shop.MaxTime), int32(-1), int64(0)
 	for _, op := range slices.Sorted(slices.Values(p.ops)) {
 		j := s.Job[op]
@@ -30,13 +30,13 @@ func (s *Shop) newBacklog(p pool, heads, ends []int64) backlog {
 			continue
 		}
 		if j != job {
-			job, b.visits = j, append(b.visits, visit{weight: s.Weight[j], counts: max(s.Due[j], ends[j])})
+			job, b.visits = j, append(b.visits, jobWork{weight: s.Weight[j], counts: max(s.Due[j], ends[j])})
 		}
 		own := s.Least[op] * int64(max(1, p.amounts[op]))
 		b.visits[len(b.visits)-1].work += own
 		head, rest, work = min(head, heads[op]), min(rest, s.Rest[op]), work+own
 	}
-	slices.SortFunc(b.visits, func(a, b visit) int { return cmp.Compare(a.work*b.weight, b.work*a.weight) })
+	slices.SortFunc(b.visits, func(a, b jobWork) int { return cmp.Compare(a.work*b.weight, b.work*a.weight) })
 	if len(b.visits) > 0 {
 		b.idle = head + rest
 		b.cleared = b.idle + ceilDiv(work, b.machines)
@@ -45,7 +45,7 @@ func (s *Shop) newBacklog(p pool, heads, ends []int64) backlog {
 }
 
 // unfinished is the least weight, among the jobs that count from one time, that has not ended at another.
-func (b *backlog) unfinished(from, at int64) (weight int64) {
+func (b *poolWork) unfinished(from, at int64) (weight int64) {
 	if at >= b.cleared {
 		return 0
 	}
@@ -67,10 +67,10 @@ func (b *backlog) unfinished(from, at int64) (weight int64) {
 // queueingScore is what the pools add at least to the score of jobs that would end at the given times alone.
 func (s *Shop) queueingScore(pools []pool, heads, ends []int64) (score int64) {
 	const mostSteps, mostLooks = 2048, 10_000_000 // of time; at visits, over all steps
-	var backlogs []backlog
+	var backlogs []poolWork
 	first, last, visits := int64(shop.MaxTime), int64(0), int64(1)
 	for _, p := range slices.Concat(pools, s.crewPools()) {
-		b := s.newBacklog(p, heads, ends)
+		b := s.newPoolWork(p, heads, ends)
 		for _, v := range b.visits {
 			first = min(first, v.counts)
 		}

@@ -125,8 +125,8 @@ func (s *Shop) poolBound(p pool, heads, rests []int64) int64 {
 	var bound int64
 	for i := range min(machines, len(p.ops)) {
 		work = min(most, work+starts[i]+tails[i])
-		if share := ceilDiv(work, int64(i+1)); i == 0 || share < bound {
-			bound = share
+		if each := ceilDiv(work, int64(i+1)); i == 0 || each < bound {
+			bound = each
 		}
 	}
 	return bound

@@ -18,8 +18,8 @@ const (
 // Hops appends moves on the longest paths to some jobs that add to the cost, from the last operation to the first.
 // An operation at which a path leaves its machine goes earlier, and one at which a path enters goes later. None closes
 // a cycle. It also returns the operations on those paths, valid until the next call. It needs only the ends to be fresh.
-func (g *Graph) Hops(moves []Move, luck uint64) ([]Move, []int32) {
-	g.markCostly(luck)
+func (g *Graph) Hops(moves []Move, randomBits uint64) ([]Move, []int32) {
+	g.markCostly(randomBits)
 	before, exits := g.before, g.exits
 	g.path = g.path[:0]
 	for _, op := range slices.Backward(g.order) {
@@ -28,8 +28,8 @@ func (g *Graph) Hops(moves []Move, luck uint64) ([]Move, []int32) {
 		}
 		g.path = append(g.path, op)
 		n := &before[op]
-		luck = luck>>1 | luck<<63
-		if before[n.machine].reach+int64(luck&1) > before[n.job].reach && n.machine != g.none {
+		randomBits = randomBits>>1 | randomBits<<63
+		if before[n.machine].reach+int64(randomBits&1) > before[n.job].reach && n.machine != g.none {
 			exits[n.machine] |= byMachine
 			if exits[op]&byJob != 0 {
 				moves = g.hopsEarlier(moves, op)
@@ -44,7 +44,7 @@ func (g *Graph) Hops(moves []Move, luck uint64) ([]Move, []int32) {
 
 // markCostly starts paths at a few of the jobs that add to the cost by waiting. The last job is among those where the
 // makespan breaks ties. Trying all at each move did worse, as there is then always some move that changes next to nothing.
-func (g *Graph) markCostly(luck uint64) {
+func (g *Graph) markCostly(randomBits uint64) {
 	clear(g.exits)
 	for j := range g.ends {
 		g.ends[j] = g.JobEnd(j)
@@ -60,7 +60,7 @@ func (g *Graph) markCostly(luck uint64) {
 		}
 	}
 	for i := 0; i < paths && len(costly) > 0; i++ {
-		g.exits[costly[luck>>(16*i)&0xffff*uint64(len(costly))>>16]] = byJob
+		g.exits[costly[randomBits>>(16*i)&0xffff*uint64(len(costly))>>16]] = byJob
 	}
 	g.path = costly
 }

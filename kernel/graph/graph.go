@@ -8,21 +8,21 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-// node is an operation as seen from one end of time. Its links lead towards that end, and reach is the longest path
+// vertex is an operation as seen from one end of time. Its links lead towards that end, and reach is the longest path
 // along them, its own duration included.
-type node struct {
+type vertex struct {
 	reach, duration int64
 	job, machine    int32
 }
 
-// A side has a node for each operation, then one for the end of each job, and a last one for the end of any machine.
-type side []node
+// A direction has a vertex for each operation, then one for the end of each job, and a last one for the end of any machine.
+type direction []vertex
 
 // Graph is one solution under change. It serves one goroutine at a time.
 type Graph struct {
 	_ cpu.Pad
 	*Shop
-	before, after side // reach is the operation's end in before, and its tail in after
+	before, after direction // reach is the operation's end in before, and its tail in after
 	none          int32
 
 	order, rank    []int32   // topological, and its inverse
@@ -48,7 +48,7 @@ type Graph struct {
 func New(s *Shop) *Graph {
 	n, nodes := s.Len(), s.Len()+s.Jobs()+1
 	g := &Graph{
-		Shop: s, before: make(side, nodes), after: make(side, nodes), none: int32(nodes - 1),
+		Shop: s, before: make(direction, nodes), after: make(direction, nodes), none: int32(nodes - 1),
 		order: make([]int32, n), rank: make([]int32, nodes), machine: make([]int32, n), index: make([]int32, n),
 		sequences: make([][]int32, s.Machines()), firsts: make([]int32, s.Machines()), isVisited: make([]bool, s.Machines()),
 		marked: make([]bool, nodes), exits: make([]uint8, nodes), ends: make([]int64, s.Jobs()),
@@ -152,14 +152,14 @@ func (g *Graph) RefreshEnds() {
 	g.staleLo = g.hi
 }
 
-// update is half of all the work of a tabu search. It is given the first node of a side, as links never lead out of that.
-func update(first *node, op int32) {
+// update is half of all the work of a tabu search. It is given the first vertex of a direction, as links never lead out of that.
+func update(first *vertex, op int32) {
 	n := first.plus(op)
 	n.reach = max(first.plus(n.job).reach, first.plus(n.machine).reach) + n.duration
 }
 
-func (n *node) plus(i int32) *node {
-	return (*node)(unsafe.Add(unsafe.Pointer(n), uintptr(uint32(i))*unsafe.Sizeof(*n)))
+func (n *vertex) plus(i int32) *vertex {
+	return (*vertex)(unsafe.Add(unsafe.Pointer(n), uintptr(uint32(i))*unsafe.Sizeof(*n)))
 }
 
 // Cost is the objective's value. The graph must be fresh.
@@ -174,11 +174,11 @@ func (g *Graph) Cost() int64 {
 	return g.Shop.Cost(g.ends)
 }
 
-// longest returns the longest path through the focus, and an operation on it. luck breaks ties.
-func (g *Graph) longest(luck uint32) (op int32, length int64) {
+// longest returns the longest path through the focus, and an operation on it. randomBits break ties.
+func (g *Graph) longest(randomBits uint32) (op int32, length int64) {
 	var draw uint32
 	try := func(entry int32) {
-		through, lot := g.Start(entry)+g.after[entry].reach, uint32(entry+1)*luck
+		through, lot := g.Start(entry)+g.after[entry].reach, uint32(entry+1)*randomBits
 		if through > length || through == length && lot > draw {
 			op, length, draw = entry, through, lot
 		}

@@ -5,8 +5,8 @@ import "slices"
 // In a Joined shop an operation may follow several. Its job link then leads to the one that ends last, so paths and
 // estimates work as in a chain. They can miss a cycle, which Apply still refuses.
 
-// refreshJoined updates one side for the given operations, in order.
-func (g *Graph) refreshJoined(s side, arcs *Arcs, ops []int32, backward bool) {
+// refreshJoined updates one direction for the given operations, in order.
+func (g *Graph) refreshJoined(s direction, arcs *Arcs, ops []int32, backward bool) {
 	for i := range ops {
 		op := ops[i]
 		if backward {

@@ -7,8 +7,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-// load is the work that a resource must do whatever the choices.
-type load struct {
+// fixedLoad is the work that a resource must do whatever the choices.
+type fixedLoad struct {
 	work       float64 // times the instances that it takes
 	head, tail int64
 	families   map[int32]bool // nil once an operation may have none
@@ -25,9 +25,9 @@ func (s *Shop) sureNeeds(op int32) []shop.Need {
 // loadBound is a bound on the makespan that knows second resources, calendars and setups.
 func (s *Shop) loadBound(heads []int64) (bound int64) {
 	p := s.problem
-	loads := make([]load, p.Resources.Len())
+	loads := make([]fixedLoad, p.Resources.Len())
 	for r := range loads {
-		loads[r] = load{head: math.MaxInt64, tail: math.MaxInt64, families: map[int32]bool{}}
+		loads[r] = fixedLoad{head: math.MaxInt64, tail: math.MaxInt64, families: map[int32]bool{}}
 	}
 	setups := make([]float64, len(loads))
 	for op := range int32(s.Len()) {

@@ -53,7 +53,7 @@ func (g *Graph) splice(op, pred, succ int32) {
 // overtake repairs the order once op depends on other, along the links of s, although other is further on in the
 // direction of step. Op and all between the two that depend on it go behind other. If other is among them, there is a
 // cycle, and the order stays as it was.
-func (g *Graph) overtake(s side, op, other, step int32) bool {
+func (g *Graph) overtake(s direction, op, other, step int32) bool {
 	order, rank, marked := g.order, g.rank, g.marked
 	from, end := rank[op], rank[other]+step
 	shifted := append(g.shifted[:0], op)

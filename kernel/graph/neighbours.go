@@ -7,30 +7,30 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-// CriticalPath returns a longest path through the focus of a fresh graph, and its length. The bits of luck break ties.
+// CriticalPath returns a longest path through the focus of a fresh graph, and its length. Its randomBits break ties.
 // The path is valid until the next call.
-func (g *Graph) CriticalPath(luck uint64) ([]int32, int64) {
-	op, length := g.longest(uint32(luck) | 1)
-	g.PathTo(op, luck>>32)
-	g.walk(g.after, op, luck>>16)
+func (g *Graph) CriticalPath(randomBits uint64) ([]int32, int64) {
+	op, length := g.longest(uint32(randomBits) | 1)
+	g.PathTo(op, randomBits>>32)
+	g.walk(g.after, op, randomBits>>16)
 	return g.path, length
 }
 
 // PathTo returns a longest path that ends with op, as CriticalPath does.
-func (g *Graph) PathTo(op int32, luck uint64) []int32 {
+func (g *Graph) PathTo(op int32, randomBits uint64) []int32 {
 	g.path = append(g.path[:0], op)
-	g.walk(g.before, op, luck)
+	g.walk(g.before, op, randomBits)
 	slices.Reverse(g.path)
 	return g.path
 }
 
-func (g *Graph) walk(s side, op int32, luck uint64) {
+func (g *Graph) walk(s direction, op int32, randomBits uint64) {
 	path := g.path
 	for {
 		job, machine := s[op].job, s[op].machine
-		luck = luck>>1 | luck<<63
+		randomBits = randomBits>>1 | randomBits<<63
 		op = job
-		if s[machine].reach+int64(luck&1) > s[job].reach {
+		if s[machine].reach+int64(randomBits&1) > s[job].reach {
 			op = machine
 		}
 		if !g.inFocus(op) {
@@ -68,17 +68,17 @@ func (g *Graph) Shifts(moves []Move, path []int32) []Move {
 	return moves
 }
 
-// run sums up operations that follow each other on a machine, as the longest paths through them: from and to the
+// segment sums up operations that follow each other on a machine, as the longest paths through them: from and to the
 // machine neighbours or the job neighbours of any of them.
-type run struct{ machineToMachine, machineToJob, jobToMachine, jobToJob int64 }
+type segment struct{ machineToMachine, machineToJob, jobToMachine, jobToJob int64 }
 
 // shiftsAtEnd lists the moves to and from one end of a block of n. It is written for the front; for the back, time is
 // reversed by swapping the sides.
-func (g *Graph) shiftsAtEnd(moves []Move, in, out side, first, n, step int32) []Move {
+func (g *Graph) shiftsAtEnd(moves []Move, in, out direction, first, n, step int32) []Move {
 	machine, index := g.machine[first], g.index[first]
 	entry, firstTakes := in[in[first].machine].reach, in[first].duration
 	firstReady, firstLeaves := in[in[first].job].reach, out[out[first].job].reach
-	var inner run // the operations after first, so far
+	var inner segment // the operations after first, so far
 	op := first
 	for i := int32(1); i < min(n, longestShift); i++ {
 		op = out[op].machine
@@ -102,12 +102,12 @@ func (g *Graph) shiftsAtEnd(moves []Move, in, out side, first, n, step int32) []
 }
 
 // longest is the longest path through a run that its machine enters and leaves by paths of the given lengths.
-func (r *run) longest(entry, exit int64) int64 {
+func (r *segment) longest(entry, exit int64) int64 {
 	return max(entry+r.machineToMachine+exit, entry+r.machineToJob, r.jobToMachine+exit, r.jobToJob)
 }
 
 // mayPrecede is false only if no path leads from a to b.
-func mayPrecede(in, out side, a, b int32) bool {
+func mayPrecede(in, out direction, a, b int32) bool {
 	return out[a].reach-out[a].duration >= out[b].reach && in[a].reach <= in[b].reach-in[b].duration && min(in[a].duration, in[b].duration) > 0 || a == b
 }
 

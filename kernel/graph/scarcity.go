@@ -50,9 +50,9 @@ func (s *Shop) loadCheapest(prices, loads []float64) {
 	for op := range int32(s.Len()) {
 		least, cheapest, work := math.Inf(1), int32(0), 0.0
 		for _, c := range s.Choices(op) {
-			r, share := s.Resource[c.From], float64(c.Duration)/float64(c.To-c.From)
-			if cost := prices[r] * share; cost < least {
-				least, cheapest, work = cost, r, share
+			r, each := s.Resource[c.From], float64(c.Duration)/float64(c.To-c.From)
+			if cost := prices[r] * each; cost < least {
+				least, cheapest, work = cost, r, each
 			}
 		}
 		loads[cheapest] += work

@@ -21,15 +21,15 @@ func (s *Shop) SuitsTrials() bool {
 type Trials struct {
 	g           *Graph
 	simd        asm.Mode
-	ends, takes []asm.Times // by node
+	ends, takes []asm.Times // by vertex
 	steps       []asm.Step  // by rank
 	dues        []asm.Due
 	most        int32 // of a job's tardiness that counts
-	changed     []change
+	changed     []oldEnd
 }
 
-// change is an operation, and its end before a move.
-type change struct {
+// oldEnd is an operation, and its end before a move.
+type oldEnd struct {
 	op  int32
 	end int64
 }
@@ -105,20 +105,20 @@ const laneBits = 4
 // stage gives a lane the durations of a move, and returns the least rank that it changes.
 func (t *Trials) stage(m *Move, lane int) (first int32) {
 	g, before, from := t.g, t.g.before, len(t.changed)
-	place := func(op int32, free, takes int64) int64 {
+	book := func(op int32, free, takes int64) int64 {
 		if op != g.none {
 			n := &before[op]
-			t.changed = append(t.changed, change{op, n.reach})
+			t.changed = append(t.changed, oldEnd{op, n.reach})
 			n.reach = max(free, before[n.job].reach) + takes
 		}
 		return before[op].reach
 	}
-	follow := func(op int32, free int64) int64 { return place(op, free, before[op].duration) }
+	follow := func(op int32, free int64) int64 { return book(op, free, before[op].duration) }
 	index, pred, succ := g.index[m.Op], before[m.Op].machine, g.after[m.Op].machine
 	sequence := g.sequences[m.Machine]
 	switch {
 	case m.Machine != g.machine[m.Op]:
-		end := place(m.Op, before[g.at(m.Machine, m.Index-1)].reach, g.Duration(m.Op, m.Machine))
+		end := book(m.Op, before[g.at(m.Machine, m.Index-1)].reach, g.Duration(m.Op, m.Machine))
 		follow(g.at(m.Machine, m.Index), end)
 		follow(succ, before[pred].reach)
 	case m.Index < index:

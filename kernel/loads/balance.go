@@ -22,18 +22,18 @@ type Balancer struct {
 
 	load, diagonal []float64 // weighted; and that of the Hessian
 	damping        []float64
-	shares         []share // of the tasks that are torn between choices, with an empty share after each task
+	portions       []portion // of the tasks that are torn between choices, with an empty portion after each task
 }
 
-type share struct {
+type portion struct {
 	price, part float64
 	machine     int32
 }
 
-// Negligible is the excess price, in temperatures, past which a choice gets no share.
+// Negligible is the excess price, in temperatures, past which a choice gets no portion.
 const Negligible = 14
 
-// Settle improves the weights until they have moved by the share reach, a step moves them by less than the share least,
+// Settle improves the weights until they have moved by the fraction reach, a step moves them by less than the fraction least,
 // or goOn says no. It returns how far they may have moved.
 func (b *Balancer) Settle(reach, least float64, goOn func() bool) (moved float64) {
 	const mostSteps = 8
@@ -44,7 +44,7 @@ func (b *Balancer) Settle(reach, least float64, goOn func() bool) (moved float64
 	return moved
 }
 
-// step moves no weight by more than the given share of itself, and returns the greatest such move.
+// step moves no weight by more than the given fraction of itself, and returns the greatest such move.
 func (b *Balancer) step(most float64) float64 {
 	before, old := b.evaluate(), slices.Clone(b.Weights)
 	direction := b.newton(most)
@@ -69,14 +69,14 @@ func (b *Balancer) rents() bool { return b.Lists.Costs != nil }
 // evaluate returns the function's value, and leaves its derivatives behind.
 func (b *Balancer) evaluate() (value float64) {
 	t, weights := b.Temperature, b.Weights
-	b.load, b.diagonal, b.shares = b.load[:0], b.diagonal[:0], slices.Grow(b.shares[:0], len(b.Lists.Choices)+b.Lists.Tasks())
+	b.load, b.diagonal, b.portions = b.load[:0], b.diagonal[:0], slices.Grow(b.portions[:0], len(b.Lists.Choices)+b.Lists.Tasks())
 	for m, weight := range weights {
 		b.load, b.diagonal = append(b.load, float64(weight*b.Ready[m])+t), append(b.diagonal, 0)
 		value += float64(weight*b.Ready[m]) + float64(t*math.Log(weight))
 	}
 	costs := make([]float64, b.Lists.Width)
 	for task := range b.Lists.Tasks() {
-		choices, cheapest, first := b.Lists.Of(task), tasks.Forbidden(), len(b.shares)
+		choices, cheapest, first := b.Lists.Of(task), tasks.Forbidden(), len(b.portions)
 		if b.rents() {
 			costs = b.Lists.CostsOf(task)
 		}
@@ -93,23 +93,23 @@ func (b *Balancer) evaluate() (value float64) {
 				if price > cheapest {
 					part = math.Exp((cheapest - price) / t)
 				}
-				b.shares, total = append(b.shares, share{weighted, part, c.Machine}), total+part
+				b.portions, total = append(b.portions, portion{weighted, part, c.Machine}), total+part
 			}
 		}
 		value += cheapest
-		if len(b.shares) == first+1 {
-			b.load[b.shares[first].machine] += b.shares[first].price
-			b.shares = b.shares[:first]
+		if len(b.portions) == first+1 {
+			b.load[b.portions[first].machine] += b.portions[first].price
+			b.portions = b.portions[:first]
 			continue
 		}
 		value -= float64(t * math.Log(total))
-		for i := first; i < len(b.shares); i++ {
-			s := &b.shares[i]
+		for i := first; i < len(b.portions); i++ {
+			s := &b.portions[i]
 			s.part /= total
 			b.load[s.machine] += float64(s.part * s.price)
 			b.diagonal[s.machine] += float64(s.part*(1-s.part)*s.price) * (s.price / t)
 		}
-		b.shares = append(b.shares, share{machine: -1})
+		b.portions = append(b.portions, portion{machine: -1})
 	}
 	return value
 }
@@ -165,12 +165,12 @@ func (b *Balancer) bend(bent, direction []float64) (curvature float64) {
 	clear(bent)
 	var mean float64
 	first := 0
-	for i, s := range b.shares {
+	for i, s := range b.portions {
 		if s.machine >= 0 {
 			mean += float64(s.part * s.price * direction[s.machine])
 			continue
 		}
-		for _, s := range b.shares[first:i] {
+		for _, s := range b.portions[first:i] {
 			bent[s.machine] += float64(s.part * s.price * (float64(s.price*direction[s.machine]) - mean))
 		}
 		mean, first = 0, i+1

@@ -81,12 +81,12 @@ func (pr *Pricer) fill(l *Lists, weights []float64, from, to int, amounts func(f
 		for i := range pr.keys {
 			pr.keys[i] = asm.FirstKey
 		}
-		for place := range l.Width {
+		for position := range l.Width {
 			pr.tuning.SIMD.Cheapest(pr.keys, priced, weights, pr.tags, from%m)
 			for i, turn := 0, from%m; i < n; i++ {
-				at, c := (from+i)*l.Width+place, pr.choice(pr.keys[i], rows[i*m:], turn)
+				at, c := (from+i)*l.Width+position, pr.choice(pr.keys[i], rows[i*m:], turn)
 				l.Choices[at] = c
-				if place == 0 {
+				if position == 0 {
 					sum += asm.Price(pr.keys[i])
 				}
 				if l.Costs != nil && c.Time != tasks.Forbidden() {
@@ -131,7 +131,7 @@ func (pr *Pricer) Bid(weights []float64, pace float64, bids int, random func(n i
 	normalise(weights)
 }
 
-// Margin is the median share by which a task's last choice is dearer than its first: how far the weights may move
+// Margin is the median fraction by which a task's last choice is dearer than its first: how far the weights may move
 // before the lists are out of date. It is infinite if the lists are complete.
 func (l *Lists) Margin(weights []float64) float64 {
 	const sample = 512

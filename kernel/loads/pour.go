@@ -12,8 +12,8 @@ import (
 func (pr *Pricer) Pour(weights []float64, order []int32, lists *Lists, bound, power float64) []int32 {
 	const tries = 4 // of a task's cheapest machines, before it takes the one on which it ends first
 	p := pr.p
-	machine, load, eager, end := make([]int32, p.Tasks), p.ReadyTimes(), make([]float64, p.Machines), bound
-	reweigh := func(m int32) { eager[m] = weights[m] * math.Pow(max(1e-9, (end-load[m])/end), -power) }
+	machine, load, raised, end := make([]int32, p.Tasks), p.ReadyTimes(), make([]float64, p.Machines), bound
+	reweigh := func(m int32) { raised[m] = weights[m] * math.Pow(max(1e-9, (end-load[m])/end), -power) }
 	for i, task := range order {
 		if pr.stopped(i) {
 			return nil
@@ -28,7 +28,7 @@ func (pr *Pricer) Pour(weights []float64, order []int32, lists *Lists, bound, po
 				c = Choice{row[m], int32(m)}
 				break
 			}
-			pr.tuning.SIMD.Cheapest(key[:], row, eager, pr.tags, 0)
+			pr.tuning.SIMD.Cheapest(key[:], row, raised, pr.tags, 0)
 			c = pr.choice(key[0], row, 0)
 		}
 		cheapest := lists.Of(int(task))[0]

@@ -60,15 +60,15 @@ func (pr *Pricer) Cheapest(t Tariff, task int) Choice {
 	return pr.choice(key[0], row, turn)
 }
 
-// BidRents is Bid for a tariff. A task raises the rent of its cheapest machine by the share of the room that it takes,
+// BidRents is Bid for a tariff. A task raises the rent of its cheapest machine by the fraction of the room that it takes,
 // and all rents fall as the room is offered. A step is the pace times the rent and the machine's usual cost of time.
 func (pr *Pricer) BidRents(t Tariff, room, usual []float64, pace float64, bids int, random func(n int) int) {
 	p := pr.p
-	share := float64(p.Tasks) / float64(p.Machines) // a machine's bids in a pass, on average
+	eachBids := float64(p.Tasks) / float64(p.Machines) // a machine's bids in a pass, on average
 	for bid := 0; bid < bids && !pr.stopped(bid); bid++ {
 		if c := pr.Cheapest(t, random(p.Tasks)); c.Time != tasks.Forbidden() {
 			m := c.Machine
-			t.Rents[m] += float64(min(1, pace*share*c.Time/room[m]) * (t.Rents[m] + usual[m]))
+			t.Rents[m] += float64(min(1, pace*eachBids*c.Time/room[m]) * (t.Rents[m] + usual[m]))
 		}
 		for m := 0; bid%p.Machines == p.Machines-1 && m < p.Machines; m++ {
 			t.Rents[m] = min(tasks.MaxTime, max(0, (t.Rents[m]+usual[m])/(1+pace)-usual[m]))

@@ -18,14 +18,14 @@ func (b *Batch) ErlangB(queues []Queue) []float64 {
 	b.sums, b.servers, b.perLoad = b.sums[:0], b.servers[:0], b.perLoad[:0]
 	for _, q := range queues {
 		load, _ := q.loads()
-		if q.Servers > few {
+		if q.Servers > mostByRecurrence {
 			q.Servers = 0
 		}
 		b.sums, b.servers, b.perLoad = append(b.sums, 0), append(b.servers, float64(q.Servers)), append(b.perLoad, 1/load)
 	}
 	b.SIMD.ErlangSums(b.sums, b.servers, b.perLoad)
 	for i, q := range queues {
-		if q.Servers > few {
+		if q.Servers > mostByRecurrence {
 			b.sums[i] = q.inverseB()
 		}
 		b.sums[i] = 1 / b.sums[i]

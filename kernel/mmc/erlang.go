@@ -6,13 +6,13 @@ import (
 	"github.com/gridsched/gridsched/asm"
 )
 
-// few is the most servers for which the recurrence is used. Above it, the expansion is as exact.
-const few = 64
+// mostByRecurrence is the most servers for which the recurrence is used. Above it, the expansion is as exact.
+const mostByRecurrence = 64
 
 // inverseB is 1 over Erlang's B, which may be infinite.
 func (q Queue) inverseB() float64 {
 	load, spare := q.loads()
-	if q.Servers <= few {
+	if q.Servers <= mostByRecurrence {
 		return asm.ErlangSum(float64(q.Servers), 1/load)
 	}
 	return expandedInverseB(float64(q.Servers), load, spare)

@@ -74,8 +74,8 @@ func (q Queue) Metrics(b float64) Metrics {
 }
 
 // WaitQuantile is the wait that the given share of the arrivals, from 0 to below 1, does not pass.
-func (m Metrics) WaitQuantile(share float64) float64 {
-	return max(0, math.Log(m.ErlangC/(1-share))/m.drain)
+func (m Metrics) WaitQuantile(fraction float64) float64 {
+	return max(0, math.Log(m.ErlangC/(1-fraction))/m.drain)
 }
 
 // WaitCurve returns the mean wait of a stable queue, given its Erlang B, and its first two derivatives in the arrival rate.

@@ -24,7 +24,7 @@ type Service struct {
 	Metrics
 	Abandoned float64 `json:"abandoned"` // the share that give up
 	patience  float64
-	offered   offered
+	offered   offeredWait
 	total     float64 // of the offered waits' weights
 }
 
@@ -45,7 +45,7 @@ func (d Desk) Solve() (Service, error) {
 		m, err := d.Queue.Solve()
 		return Service{Metrics: m}, err
 	}
-	o := newOffered(d.Queue, d.Patience)
+	o := newOfferedWait(d.Queue, d.Patience)
 	served, lost := o.integrate(0, math.Inf(1))
 	s := Service{patience: d.Patience, offered: o, total: o.idle + served + lost}
 	s.Abandoned = lost / s.total
@@ -71,18 +71,18 @@ func (s Service) Level(within float64) float64 {
 }
 
 // WaitQuantile is the wait that the given share of the arrivals, from 0 to below 1, does not pass.
-func (s Service) WaitQuantile(share float64) float64 {
+func (s Service) WaitQuantile(fraction float64) float64 {
 	if s.patience == 0 {
-		return s.Metrics.WaitQuantile(share)
+		return s.Metrics.WaitQuantile(fraction)
 	}
-	if s.ErlangC <= 1-share {
+	if s.ErlangC <= 1-fraction {
 		return 0
 	}
 	// The logarithm of the share that still wait is concave, so Newton's steps from above never overshoot.
-	u := -math.Log1p(-share)
+	u := -math.Log1p(-fraction)
 	for low, high, step := 0.0, u, 0; step < 200; step++ {
 		served, lost := s.offered.integrate(u, math.Inf(1))
-		miss := math.Log((served+lost)/s.total) - u - math.Log1p(-share)
+		miss := math.Log((served+lost)/s.total) - u - math.Log1p(-fraction)
 		if miss > 0 {
 			low = u
 		} else {

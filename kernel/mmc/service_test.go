@@ -55,11 +55,11 @@ func TestLevelsRunFromThoseWhoNeverWaitToThoseWhoAreServedAndQuantilesInvertTheT
 		if math.Abs(s.Level(0)+s.ErlangC-1) > 1e-12 || math.Abs(s.Level(1e9)+s.Abandoned-1) > 1e-12 {
 			t.Errorf("%+v: the levels are %v and %v for %+v", d, s.Level(0), s.Level(1e9), s)
 		}
-		share := 1 - s.ErlangC/10
-		u := s.WaitQuantile(share) / d.Patience
+		fraction := 1 - s.ErlangC/10
+		u := s.WaitQuantile(fraction) / d.Patience
 		served, lost := s.offered.integrate(u, math.Inf(1))
-		if left := math.Exp(-u) * (served + lost) / s.total; s.ErlangC > 1e-3 && !isNear(left, 1-share, 1e-9) {
-			t.Errorf("%+v: %v still wait at the quantile, want %v", d, left, 1-share)
+		if left := math.Exp(-u) * (served + lost) / s.total; s.ErlangC > 1e-3 && !isNear(left, 1-fraction, 1e-9) {
+			t.Errorf("%+v: %v still wait at the quantile, want %v", d, left, 1-fraction)
 		}
 	})
 }
@@ -71,8 +71,8 @@ func TestErlangAAtItsExtremes(t *testing.T) {
 			for _, patience := range []float64{1e-30, 1e-9, 1, 1e30} {
 				q := Queue{servers, load * float64(servers), 1}
 				s, err := Desk{q, patience}.Solve()
-				for _, share := range []float64{s.ErlangC, s.Abandoned, s.Level(1), s.Utilization, s.WaitQuantile(0.5) / patience} {
-					if err != nil || !(share >= 0 && share <= 1) {
+				for _, fraction := range []float64{s.ErlangC, s.Abandoned, s.Level(1), s.Utilization, s.WaitQuantile(0.5) / patience} {
+					if err != nil || !(fraction >= 0 && fraction <= 1) {
 						t.Fatalf("%+v, %v: %+v, %v", q, patience, s, err)
 					}
 				}

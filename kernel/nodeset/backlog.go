@@ -13,14 +13,14 @@ import (
 // Backlog keeps waiting jobs in order of a key, and finds those that may fit the room that is free now.
 // An entry's Procs are its shares, and its Duration is its estimate. The zero value is empty.
 type Backlog struct {
-	kinds  map[string]*kind
-	active []*kind // those with jobs, and some that have had
-	latest *kind
+	kinds  map[string]*sizeClass
+	active []*sizeClass // those with jobs, and some that have had
+	latest *sizeClass
 	stairs []stair // scratch
 }
 
-// kind is the jobs of like sizes, so that a long queue for one resource hides no job that needs another.
-type kind struct {
+// sizeClass is the jobs of like sizes, so that a long queue for one resource hides no job that needs another.
+type sizeClass struct {
 	queue.Queue
 	least  *Size // within the size of each job
 	widest int32 // no job has more shares
@@ -36,9 +36,9 @@ type kind struct {
 func (q *Backlog) Insert(f *Fleet, size *Size, e queue.Entry) {
 	k := q.kindOf(size)
 	if k == nil {
-		k = &kind{SIMD: f.simd}
+		k = &sizeClass{SIMD: f.simd}
 		if q.kinds == nil {
-			q.kinds = map[string]*kind{}
+			q.kinds = map[string]*sizeClass{}
 		}
 		q.kinds[size.kind] = k
 	}
@@ -64,7 +64,7 @@ func (m *Machine) within(a, b *Size) *Size {
 	for row := range amounts {
 		amounts[row] = min(amounts[row], b.asked[row])
 	}
-	least := m.newSize(amounts, a.spread, a.exclusive, func(c *class) bool { return a.fits[c.index].shares > 0 })
+	least := m.newSize(amounts, a.spread, a.exclusive, func(c *nodeClass) bool { return a.fits[c.index].shares > 0 })
 	least.kind = a.kind
 	return least
 }
@@ -75,7 +75,7 @@ func (q *Backlog) Remove(size *Size, key int64, job int32) {
 	k.Remove(k.Find(key, job))
 }
 
-func (q *Backlog) kindOf(size *Size) *kind {
+func (q *Backlog) kindOf(size *Size) *sizeClass {
 	if q.latest == nil || q.latest.least.kind != size.kind {
 		q.latest = q.kinds[size.kind]
 	}
@@ -86,7 +86,7 @@ func (q *Backlog) kindOf(size *Size) *kind {
 func (q *Backlog) Clone() Backlog {
 	c := Backlog{kinds: maps.Clone(q.kinds)}
 	for name, k := range c.kinds {
-		c.kinds[name] = &kind{Queue: k.Clone(), least: k.least, widest: k.widest, listed: k.listed}
+		c.kinds[name] = &sizeClass{Queue: k.Clone(), least: k.least, widest: k.widest, listed: k.listed}
 	}
 	for _, k := range q.active {
 		c.active = append(c.active, c.kinds[k.least.kind])
@@ -123,10 +123,10 @@ func (q *Backlog) FitsIdle(f *Fleet) bool {
 
 // FitsIdleIn is FitsIdle for one cluster.
 func (q *Backlog) FitsIdleIn(f *Fleet, cluster int) bool {
-	return slices.ContainsFunc(q.active, func(k *kind) bool { return k.fitsIdle(f, cluster) })
+	return slices.ContainsFunc(q.active, func(k *sizeClass) bool { return k.fitsIdle(f, cluster) })
 }
 
-func (k *kind) fitsIdle(f *Fleet, cluster int) bool {
+func (k *sizeClass) fitsIdle(f *Fleet, cluster int) bool {
 	if k.Len() == 0 {
 		return false
 	}
@@ -184,7 +184,7 @@ func (q *Backlog) LongestReach() (estimate int32) {
 }
 
 // first returns the kind whose next candidate comes first.
-func (q *Backlog) first() (first *kind) {
+func (q *Backlog) first() (first *sizeClass) {
 	for _, k := range q.active {
 		if k.found && (first == nil || k.At(k.at).Before(first.At(first.at))) {
 			first = k
@@ -194,7 +194,7 @@ func (q *Backlog) first() (first *kind) {
 }
 
 // seek finds the first job from a position on that fits one of the holes.
-func (k *kind) seek(from queue.Position) {
+func (k *sizeClass) seek(from queue.Position) {
 	k.found = false
 	for i := 0; i < len(k.holes) && k.Len() > 0 && (!k.found || k.at != from); i++ {
 		at, found := k.FirstFit(from, k.holes[i])
@@ -205,7 +205,7 @@ func (k *kind) seek(from queue.Position) {
 }
 
 // findHoles describes the room for a kind from now on. Every job that could start fits a hole, and few others do.
-func (q *Backlog) findHoles(k *kind, f *Fleet, boards []*Board) {
+func (q *Backlog) findHoles(k *sizeClass, f *Fleet, boards []*Board) {
 	k.holes, k.stale = k.holes[:0], false
 	for cluster, b := range boards {
 		if b == nil || !k.fitsIdle(f, cluster) {

@@ -18,13 +18,13 @@ const closure = 1 << 30
 
 // Board holds the bookings of one cluster. Its times are relative. The zero value is ready for Copy, and a Board must not move.
 type Board struct {
-	*layout
+	*bankLayout
 	cluster    int
-	accounts   []account // by bank
-	capped     *caps     // its own, or those that a fleet's boards share
+	bookings   []bankBookings // by bank
+	capped     *caps          // its own, or those that a fleet's boards share
 	ownCaps    caps
 	now, until int32 // no job may end after until
-	recent     bound
+	recent     startBound
 
 	owned []*track // those before used are in use, unless they are spare
 	used  int
@@ -33,8 +33,8 @@ type Board struct {
 	finder
 }
 
-// account is the bookings of a bank.
-type account struct {
+// bankBookings is the bookings of a bank.
+type bankBookings struct {
 	*bank
 	idle   timeline.Ledger
 	tracks []*track
@@ -49,8 +49,8 @@ type track struct {
 	owner *Board
 }
 
-// bound says that a job finds no gap before start.
-type bound struct {
+// startBound says that a job finds no gap before start.
+type startBound struct {
 	Demand
 	duration, start int32
 	track           int32 // that the last such job was booked on
@@ -67,10 +67,10 @@ func newBoards(clusters int) []*Board {
 }
 
 // reset empties the board, apart from its caps, and books the reservations if it is told to.
-func (b *Board) reset(l *layout, now int32, reserved bool) {
+func (b *Board) reset(l *bankLayout, now int32, reserved bool) {
 	b.begin(l, len(l.banks[b.cluster]), now, timeline.Forever)
 	for i, bank := range l.banks[b.cluster] {
-		a := &b.accounts[i]
+		a := &b.bookings[i]
 		a.bank = bank
 		a.resize(0)
 		a.idle.Reset(bank.units, now, l.simd)
@@ -87,21 +87,21 @@ func (b *Board) reset(l *layout, now int32, reserved bool) {
 	}
 }
 
-func (b *Board) begin(l *layout, banks int, now, until int32) {
-	b.layout, b.now, b.until, b.recent, b.used, b.spare = l, now, until, bound{}, 0, b.spare[:0]
-	if len(b.accounts) != banks {
-		b.accounts = make([]account, banks)
+func (b *Board) begin(l *bankLayout, banks int, now, until int32) {
+	b.bankLayout, b.now, b.until, b.recent, b.used, b.spare = l, now, until, startBound{}, 0, b.spare[:0]
+	if len(b.bookings) != banks {
+		b.bookings = make([]bankBookings, banks)
 	}
 }
 
 // Copy makes b a copy of other on which no job may end after until. It is cheap, since the two share their tracks:
 // so other may go on only to book the jobs that b has booked too. A copy that is cut short may release only what it has booked itself.
 func (b *Board) Copy(other *Board, until int32) {
-	b.begin(other.layout, len(other.accounts), other.now, min(until, other.until))
+	b.begin(other.bankLayout, len(other.bookings), other.now, min(until, other.until))
 	b.cluster, b.capped = other.cluster, &b.ownCaps
 	b.ownCaps.copy(other.capped)
-	for i := range b.accounts {
-		a, from := &b.accounts[i], &other.accounts[i]
+	for i := range b.bookings {
+		a, from := &b.bookings[i], &other.bookings[i]
 		a.bank = from.bank
 		a.idle.Copy(&from.idle, timeline.Span{Until: until})
 		if len(a.tracks)+len(from.tracks) > 0 {
@@ -111,18 +111,18 @@ func (b *Board) Copy(other *Board, until int32) {
 	b.recent = other.recent
 }
 
-func (a *account) copyTracks(from *account) {
+func (a *bankBookings) copyTracks(from *bankBookings) {
 	a.tracks, a.last, a.opens = append(a.tracks[:0], from.tracks...), append(a.last[:0], from.last...), append(a.opens[:0], from.opens...)
 	a.lessMost, a.afterIdle = append(a.lessMost[:0], from.lessMost...), append(a.afterIdle[:0], from.afterIdle...)
 }
 
 // Clone makes b equal to other, and shares nothing that changes.
 func (b *Board) Clone(other *Board) {
-	b.begin(other.layout, len(other.accounts), other.now, other.until)
+	b.begin(other.bankLayout, len(other.bookings), other.now, other.until)
 	b.cluster, b.capped = other.cluster, &b.ownCaps
 	b.ownCaps.clone(other.capped)
-	for i := range b.accounts {
-		a, from := &b.accounts[i], &other.accounts[i]
+	for i := range b.bookings {
+		a, from := &b.bookings[i], &other.bookings[i]
 		a.bank, a.idle = from.bank, from.idle.Clone()
 		a.copyTracks(from)
 		for number := range a.tracks {
@@ -135,8 +135,8 @@ func (b *Board) Clone(other *Board) {
 // Advance forgets the time before now.
 func (b *Board) Advance(now int32) {
 	b.now = now
-	for i := range b.accounts {
-		a := &b.accounts[i]
+	for i := range b.bookings {
+		a := &b.bookings[i]
 		a.idle.Advance(now)
 		for n := len(a.tracks) - 1; n >= 0 && a.last[n] <= now; n-- {
 			if t := a.tracks[n]; t != nil && t.owner == b {
@@ -148,7 +148,7 @@ func (b *Board) Advance(now int32) {
 }
 
 // resize drops tracks, or adds empty ones.
-func (a *account) resize(n int) {
+func (a *bankBookings) resize(n int) {
 	for len(a.tracks) < n {
 		a.tracks, a.last, a.opens = append(a.tracks, nil), append(a.last, 0), append(a.opens, timeline.Forever)
 		a.lessMost, a.afterIdle = append(a.lessMost, 0), append(a.afterIdle, false)
@@ -157,7 +157,7 @@ func (a *account) resize(n int) {
 }
 
 // writable returns a track that only this board uses.
-func (b *Board) writable(a *account, number int32) *track {
+func (b *Board) writable(a *bankBookings, number int32) *track {
 	if int(number) >= len(a.tracks) {
 		a.resize(int(number) + 1)
 	}
@@ -196,13 +196,13 @@ func (b *Board) Book(d Demand, parts []Part, span timeline.Span) { b.add(d, part
 // BookEarliest is Book for what Find gave when it searched from the present. That shortens the search for a like job.
 func (b *Board) BookEarliest(d Demand, parts []Part, span timeline.Span) {
 	b.add(d, parts, span, -1)
-	b.recent = bound{d, span.Until - span.From, span.From, parts[0].track}
+	b.recent = startBound{d, span.Until - span.From, span.From, parts[0].track}
 }
 
 // Release undoes Book for all or part of its span.
 func (b *Board) Release(d Demand, parts []Part, span timeline.Span) {
 	b.add(d, parts, span, 1)
-	b.recent = bound{}
+	b.recent = startBound{}
 }
 
 func (b *Board) add(d Demand, parts []Part, span timeline.Span, sign int32) {
@@ -219,22 +219,22 @@ func (b *Board) add(d Demand, parts []Part, span timeline.Span, sign int32) {
 	for i := 0; d.Terms != nil && i < len(d.charges); i++ {
 		b.charge(d.charges[i].cap, span, sign*d.charges[i].amount)
 	}
-	var debt debt
+	var pending pendingChange
 	for _, part := range parts {
-		switch a := &b.accounts[part.bank]; {
+		switch a := &b.bookings[part.bank]; {
 		case a.lone:
 			b.addAlone(a, d, part, span, sign)
 		case part.track == counted:
 			a.idle.Add(span.From, span.Until, sign*part.units)
 		default:
-			b.addToTrack(a, part.track, d.needs, part.shares, span, sign, &debt)
+			b.addToTrack(a, part.track, d.needs, part.shares, span, sign, &pending)
 		}
 	}
-	debt.settle()
+	pending.settle()
 }
 
 // addToTrack frees needs so many times over, or for -1 books them.
-func (b *Board) addToTrack(a *account, number int32, needs []timeline.Need, times int32, span timeline.Span, sign int32, debt *debt) {
+func (b *Board) addToTrack(a *bankBookings, number int32, needs []timeline.Need, times int32, span timeline.Span, sign int32, pending *pendingChange) {
 	t := b.writable(a, number)
 	if sign < 0 {
 		b.spans = t.Idle(b.spans[:0], span)
@@ -250,18 +250,18 @@ func (b *Board) addToTrack(a *account, number int32, needs []timeline.Need, time
 	o := t.Opening(b.keyRow)
 	a.opens[number], a.lessMost[number], a.afterIdle[number] = o.First, -o.Most, o.AfterIdle
 	for _, turned := range b.spans { // from idle to busy, or back
-		debt.add(&a.idle, turned, sign)
+		pending.add(&a.idle, turned, sign)
 	}
 }
 
-// debt gathers changes to a ledger over one span, since a job's tracks mostly turn busy together.
-type debt struct {
+// pendingChange gathers changes to a ledger over one span, since a job's tracks mostly turn busy together.
+type pendingChange struct {
 	ledger *timeline.Ledger
 	span   timeline.Span
 	amount int32
 }
 
-func (d *debt) add(ledger *timeline.Ledger, span timeline.Span, amount int32) {
+func (d *pendingChange) add(ledger *timeline.Ledger, span timeline.Span, amount int32) {
 	if ledger != d.ledger || span != d.span {
 		d.settle()
 		d.ledger, d.span = ledger, span
@@ -269,7 +269,7 @@ func (d *debt) add(ledger *timeline.Ledger, span timeline.Span, amount int32) {
 	d.amount += amount
 }
 
-func (d *debt) settle() {
+func (d *pendingChange) settle() {
 	if d.amount != 0 {
 		d.ledger.Add(d.span.From, d.span.Until, d.amount)
 		d.amount = 0
@@ -278,10 +278,10 @@ func (d *debt) settle() {
 
 // Units is what a job takes of the board's one ledger, if that is all there is to booking it, and otherwise 0.
 func (b *Board) Units(d Demand) int32 {
-	if len(b.accounts) != 1 || d.Terms != nil || b.accounts[0].lone {
+	if len(b.bookings) != 1 || d.Terms != nil || b.bookings[0].lone {
 		return 0
 	}
-	room, whole := b.room(b.accounts[0].bank, d.Size)
+	room, whole := b.room(b.bookings[0].bank, d.Size)
 	if room == 0 || !whole || d.spread && !d.exclusive && !b.fluid {
 		return 0
 	}
@@ -289,11 +289,11 @@ func (b *Board) Units(d Demand) int32 {
 }
 
 // Ledger is where the jobs that have Units are booked. Free them through Count.
-func (b *Board) Ledger() *timeline.Ledger { return &b.accounts[0].idle }
+func (b *Board) Ledger() *timeline.Ledger { return &b.bookings[0].idle }
 
 // Count frees units of the Ledger, or books them if they are negative.
 func (b *Board) Count(span timeline.Span, units int32) {
-	b.accounts[0].idle.Add(span.From, span.Until, units)
+	b.bookings[0].idle.Add(span.From, span.Until, units)
 	b.recent.Size = nil
 }
 
@@ -306,24 +306,24 @@ func CountedParts(parts []Part, d Demand, units int32) []Part {
 func (b *Board) Effort() int {
 	const search, limited, mostAsked = 8, 4, 200
 	tracks := 0
-	for i := range b.accounts {
-		tracks += len(b.accounts[i].tracks)
+	for i := range b.bookings {
+		tracks += len(b.bookings[i].tracks)
 	}
-	if tracks == 0 && len(b.accounts) <= 1 {
+	if tracks == 0 && len(b.bookings) <= 1 {
 		return 1 + limited*min(len(b.caps), 1)
 	}
-	return search*len(b.accounts) + min(tracks, mostAsked)
+	return search*len(b.bookings) + min(tracks, mostAsked)
 }
 
 // Closed reports whether a reservation keeps a job off its parts within a span.
 func (b *Board) Closed(parts []Part, span timeline.Span) bool {
-	return slices.ContainsFunc(parts, func(part Part) bool { return !b.accounts[part.bank].closedWithin(span).Empty() })
+	return slices.ContainsFunc(parts, func(part Part) bool { return !b.bookings[part.bank].closedWithin(span).Empty() })
 }
 
 // holds reports whether the nodes that are in service could hold a demand without terms.
 func (b *Board) holds(d Demand) bool {
 	lack := int64(d.Shares)
-	return slices.ContainsFunc(b.accounts, func(a account) bool {
+	return slices.ContainsFunc(b.bookings, func(a bankBookings) bool {
 		room, _ := b.room(a.bank, d.Size)
 		lack -= int64(room) * int64(a.units)
 		return lack <= 0

@@ -8,8 +8,8 @@ import (
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
-// rank orders the offers of a bank.
-type rank struct {
+// offerScore orders the offers of a bank.
+type offerScore struct {
 	waste int64
 	offer int32
 }
@@ -35,7 +35,7 @@ func (b *Board) chooseFrom(parts []Part, source int32, span timeline.Span, lack 
 	s, claimed := &b.sources[source], false
 	// A job that spreads fills idle nodes first, which keeps its parts few and leaves the scraps to small jobs.
 	if nodes := min(s.fresh, lack/s.room); b.spread && s.whole && nodes > 0 && len(b.offers) > 0 {
-		parts, lack = append(parts, Part{s.place, counted, nodes * s.room, nodes, 0}), lack-nodes*s.room
+		parts, lack = append(parts, Part{s.position, counted, nodes * s.room, nodes, 0}), lack-nodes*s.room
 		if lack == 0 {
 			return parts, 0
 		}
@@ -51,11 +51,11 @@ func (b *Board) chooseFrom(parts []Part, source int32, span timeline.Span, lack 
 			if !mayAdd || shares < min(lack, s.room) {
 				continue
 			}
-			if (claimed || shares < lack) && !b.claim(s.account, o.track, span, &claimed) {
+			if (claimed || shares < lack) && !b.claim(s.bankBookings, o.track, span, &claimed) {
 				continue
 			}
 		}
-		parts, lack = append(parts, Part{s.place, o.track, shares, 0, 0}), lack-shares
+		parts, lack = append(parts, Part{s.position, o.track, shares, 0, 0}), lack-shares
 		if lack == 0 {
 			return parts, 0
 		}
@@ -69,28 +69,28 @@ func (b *Board) chooseFrom(parts []Part, source int32, span timeline.Span, lack 
 }
 
 // rankOffers puts first the tracks that the job keeps busy for the least extra time, and then those that it fits best.
-func (b *Board) rankOffers(source int32, span timeline.Span) []rank {
-	a := b.sources[source].account
-	b.ranks = b.ranks[:0]
+func (b *Board) rankOffers(source int32, span timeline.Span) []offerScore {
+	a := b.sources[source].bankBookings
+	b.scores = b.scores[:0]
 	for i, o := range b.offers {
 		if o.source != source || o.shares == 0 {
 			continue
 		}
-		r := rank{int64(o.added)<<31 + int64(max(0, a.last[o.track]-span.Until)), int32(i)}
-		if b.Shares > 1 || len(b.ranks) == 0 {
-			b.ranks = append(b.ranks, r)
-		} else if r.waste < b.ranks[0].waste {
-			b.ranks[0] = r
+		r := offerScore{int64(o.added)<<31 + int64(max(0, a.last[o.track]-span.Until)), int32(i)}
+		if b.Shares > 1 || len(b.scores) == 0 {
+			b.scores = append(b.scores, r)
+		} else if r.waste < b.scores[0].waste {
+			b.scores[0] = r
 		}
 	}
-	if len(b.ranks) > 1 {
-		slices.SortFunc(b.ranks, func(x, y rank) int { return cmp.Or(cmp.Compare(x.waste, y.waste), int(x.offer-y.offer)) })
+	if len(b.scores) > 1 {
+		slices.SortFunc(b.scores, func(x, y offerScore) int { return cmp.Or(cmp.Compare(x.waste, y.waste), int(x.offer-y.offer)) })
 	}
-	return b.ranks
+	return b.scores
 }
 
 // claim takes from a copy of the ledger the idle node that a track needs to run on, and reports whether there was one.
-func (b *Board) claim(a *account, track int32, span timeline.Span, copied *bool) bool {
+func (b *Board) claim(a *bankBookings, track int32, span timeline.Span, copied *bool) bool {
 	if !*copied {
 		b.window.Copy(&a.idle, span)
 		*copied = true
@@ -107,17 +107,17 @@ func (b *Board) claim(a *account, track int32, span timeline.Span, copied *bool)
 
 // takeFresh puts shares on idle nodes. Those that it leaves room on get empty tracks, since a track ties its jobs
 // to one node, or once there are many, tracks that are empty by then.
-func (b *Board) takeFresh(parts []Part, s *source, time, shares int32) []Part {
+func (b *Board) takeFresh(parts []Part, s *suitableBank, time, shares int32) []Part {
 	if whole := shares / s.room * s.room; s.whole && shares > 0 {
 		if b.exclusive {
 			whole = shares
 		}
 		if whole > 0 {
-			parts, shares = append(parts, Part{s.place, counted, whole, ceilDiv(whole, s.room), 0}), shares-whole
+			parts, shares = append(parts, Part{s.position, counted, whole, ceilDiv(whole, s.room), 0}), shares-whole
 		}
 	}
 	if s.lone && shares > 0 {
-		return append(parts, Part{s.place, 0, shares, 0, 0})
+		return append(parts, Part{s.position, 0, shares, 0, 0})
 	}
 	if len(s.tracks) < max(int(s.units), leastAsked) {
 		time = b.now
@@ -126,7 +126,7 @@ func (b *Board) takeFresh(parts []Part, s *source, time, shares int32) []Part {
 		if track < len(s.last) {
 			track += b.simd.FirstFit(s.last[track:], s.last[track:], time, math.MinInt32, 0)
 		}
-		parts = append(parts, Part{s.place, int32(track), min(shares, s.room), 0, 0})
+		parts = append(parts, Part{s.position, int32(track), min(shares, s.room), 0, 0})
 		shares -= min(shares, s.room)
 	}
 	return parts

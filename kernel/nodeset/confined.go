@@ -46,7 +46,7 @@ func (b *Board) findTogether(parts []Part, d Demand, duration, from, by int32) (
 	return asm.NoGap, parts[:first]
 }
 
-// tryTogether returns the beginning of a span if the members fit it in an order. Otherwise it returns the place of the first
+// tryTogether returns the beginning of a span if the members fit it in an order. Otherwise it returns the position of the first
 // that does not, and the start that it could have had. The board stays as it is.
 func (b *Board) tryTogether(parts []Part, d Demand, order [][]int32, span timeline.Span, by int32) (next int32, failed int, _ []Part) {
 	first, booked := len(parts), len(parts)
@@ -102,8 +102,8 @@ func (b *Board) findUnderTerms(parts []Part, d Demand, duration, from, by int32)
 }
 
 func (b *Board) lendAll(name string, span timeline.Span, sign int32) {
-	for i := range b.accounts {
-		b.lend(&b.accounts[i], name, span, sign)
+	for i := range b.bookings {
+		b.lend(&b.bookings[i], name, span, sign)
 	}
 }
 
@@ -111,7 +111,7 @@ func (b *Board) lendAll(name string, span timeline.Span, sign int32) {
 func (b *Board) findInScope(parts []Part, d Demand, duration, from, by int32) (int32, []Part) {
 	first := len(parts)
 	start, parts := b.findInDomains(parts, d, d.within, duration, from, by)
-	if start == asm.NoGap || d.prefer == (level{}) {
+	if start == asm.NoGap || d.prefer == (topologyLevel{}) {
 		return start, parts
 	}
 	n := len(parts)
@@ -121,12 +121,12 @@ func (b *Board) findInScope(parts []Part, d Demand, duration, from, by int32) (i
 	return start, parts
 }
 
-func (b *Board) findInDomains(parts []Part, d Demand, at level, duration, from, by int32) (best int32, _ []Part) {
+func (b *Board) findInDomains(parts []Part, d Demand, at topologyLevel, duration, from, by int32) (best int32, _ []Part) {
 	first := len(parts)
 	best = asm.NoGap
 	domains := b.domains[at][b.cluster]
 	for i := 0; i < len(domains) && from < by && d.on == nil && d.avoid == nil; i++ { // idle nodes are quick to find, and bound the search
-		b.Demand, b.duration, b.places = d, duration, domains[i]
+		b.Demand, b.duration, b.positions = d, duration, domains[i]
 		by = min(by, b.gatherSources(from))
 	}
 	for _, domain := range domains {
@@ -148,13 +148,13 @@ func (b *Board) findOnLists(parts []Part, d Demand, domain []int32, duration, fr
 		return b.findIn(parts, d, domain, duration, from, by)
 	}
 	var named, others []int32
-	for _, place := range domain {
-		switch node := b.accounts[place].nodes[0]; {
+	for _, position := range domain {
+		switch node := b.bookings[position].nodes[0]; {
 		case d.avoid.has(node):
 		case d.on == nil || d.on.has(node):
-			named = append(named, place)
+			named = append(named, position)
 		default:
-			others = append(others, place)
+			others = append(others, position)
 		}
 	}
 	if d.on == nil || d.spread || int(d.Shares) <= len(d.on.nodes) {
@@ -173,11 +173,11 @@ func (b *Board) findOnLists(parts []Part, d Demand, domain []int32, duration, fr
 }
 
 // findIn searches some banks.
-func (b *Board) findIn(parts []Part, d Demand, places []int32, duration, from, by int32) (int32, []Part) {
-	if from > by || len(places) == 0 {
+func (b *Board) findIn(parts []Part, d Demand, positions []int32, duration, from, by int32) (int32, []Part) {
+	if from > by || len(positions) == 0 {
 		return asm.NoGap, parts
 	}
-	b.Demand, b.duration, b.places = d, duration, places
+	b.Demand, b.duration, b.positions = d, duration, positions
 	return b.search(parts, from, by, false)
 }
 
@@ -194,20 +194,20 @@ func (m *Machine) Suit(nodes []batch.Part, d Demand) bool {
 		if on.Shares < 1 || on.Shares > d.fits[class.index].shares || class.cluster != m.ClusterOf(nodes[0].Node) || !has || own != domain || c.avoid.has(on.Node) {
 			return false
 		}
-		lack, named = lack-int64(on.Shares), named+int(flag(c.on.has(on.Node)))
+		lack, named = lack-int64(on.Shares), named+int(byteOf(c.on.has(on.Node)))
 	}
 	return lack == 0 && (c.on == nil || named == min(len(nodes), len(c.on.nodes)))
 }
 
 // domainOf returns a node's values at a level, and whether it has them.
-func (m *Machine) domainOf(node int32, at level) (values level, has bool) {
+func (m *Machine) domainOf(node int32, at topologyLevel) (values topologyLevel, has bool) {
 	for i, name := range at {
 		if name == "" {
 			continue
 		}
 		values[i] = m.topology[node][name]
 		if values[i] == "" {
-			return level{}, false
+			return topologyLevel{}, false
 		}
 	}
 	return values, true

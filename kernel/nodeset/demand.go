@@ -61,7 +61,7 @@ type Sizer struct {
 func NewSizer(m *Machine) Sizer {
 	s := Sizer{Machine: m, cache: map[string]*Size{}, terms: map[termsKey]Demand{}, asked: make([]int64, len(m.Resources))}
 	s.asked[m.mainRow] = m.units[m.mainRow]
-	s.unit = m.newSize(slices.Clone(s.asked), true, false, func(*class) bool { return true })
+	s.unit = m.newSize(slices.Clone(s.asked), true, false, func(*nodeClass) bool { return true })
 	return s
 }
 
@@ -95,7 +95,7 @@ func (s *Sizer) plain(r *batch.Request) (Demand, error) {
 
 // size returns the Size of the amounts at hand.
 func (s *Sizer) size(r *batch.Request, spread bool) *Size {
-	s.key = append(s.key[:0], flag(spread), flag(r.Exclusive))
+	s.key = append(s.key[:0], byteOf(spread), byteOf(r.Exclusive))
 	for _, amount := range s.asked {
 		s.key = binary.AppendVarint(s.key, amount)
 	}
@@ -108,7 +108,7 @@ func (s *Sizer) size(r *batch.Request, spread bool) *Size {
 	if len(s.cache) == mostSizes {
 		clear(s.cache)
 	}
-	size := s.newSize(slices.Clone(s.asked), spread, r.Exclusive, func(c *class) bool {
+	size := s.newSize(slices.Clone(s.asked), spread, r.Exclusive, func(c *nodeClass) bool {
 		inPartition := slices.ContainsFunc(r.Partitions, func(p string) bool { return slices.Contains(c.partitions, p) })
 		lacksFeature := slices.ContainsFunc(r.Features, func(f string) bool { return !slices.Contains(c.features, f) })
 		return (inPartition || len(r.Partitions) == 0) && !lacksFeature
@@ -118,20 +118,20 @@ func (s *Sizer) size(r *batch.Request, spread bool) *Size {
 	return size
 }
 
-func flag(set bool) byte {
+func byteOf(set bool) byte {
 	if set {
 		return 1
 	}
 	return 0
 }
 
-func (m *Machine) newSize(asked []int64, spread, exclusive bool, allowed func(*class) bool) *Size {
+func (m *Machine) newSize(asked []int64, spread, exclusive bool, allowed func(*nodeClass) bool) *Size {
 	amounts := make([]int32, len(asked))
 	for row, amount := range asked {
 		amounts[row] = scaledWithin(amount, m.largest[row], m.units[row])
 	}
 	s := &Size{asked: asked, amounts: amounts, spread: spread, exclusive: exclusive, even: !exclusive, fits: make([]fit, len(m.classes)), holds: make([]int64, len(m.Clusters))}
-	kind := []byte{flag(spread), flag(exclusive)}
+	kind := []byte{byteOf(spread), byteOf(exclusive)}
 	for row, amount := range amounts {
 		if amount > 0 {
 			s.needs, s.rows = append(s.needs, timeline.Need{Row: int32(row), Amount: amount}), s.rows|1<<row
@@ -147,13 +147,13 @@ func (m *Machine) newSize(asked []int64, spread, exclusive bool, allowed func(*c
 			s.measureOn(m, c)
 		}
 		s.holds[c.cluster] += int64(s.fits[i].shares) * int64(len(c.nodes))
-		s.most, kind = max(s.most, s.holds[c.cluster]), append(kind, flag(s.fits[i].shares > 0))
+		s.most, kind = max(s.most, s.holds[c.cluster]), append(kind, byteOf(s.fits[i].shares > 0))
 	}
 	s.kind = string(kind)
 	return s
 }
 
-func (s *Size) fitOn(c *class) fit {
+func (s *Size) fitOn(c *nodeClass) fit {
 	f, left := fit{shares: s.room(c.capacity, c.capacity), allowed: true}, false
 	if slices.ContainsFunc(s.needs, func(need timeline.Need) bool { return s.asked[need.Row] > c.declared[need.Row] }) {
 		f.shares = 0
@@ -171,13 +171,13 @@ func (s *Size) fitOn(c *class) fit {
 	return f
 }
 
-func (s *Size) evenOn(c *class, mainRow int32) bool {
+func (s *Size) evenOn(c *nodeClass, mainRow int32) bool {
 	return !slices.ContainsFunc(s.needs, func(need timeline.Need) bool {
 		return s.amounts[mainRow] == 0 || int64(need.Amount)*int64(c.capacity[mainRow]) > int64(c.capacity[need.Row])*int64(s.amounts[mainRow])
 	})
 }
 
-func (s *Size) measureOn(m *Machine, c *class) {
+func (s *Size) measureOn(m *Machine, c *nodeClass) {
 	amounts := s.amounts
 	if s.exclusive && !s.spread {
 		amounts = c.capacity

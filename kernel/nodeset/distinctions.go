@@ -8,7 +8,7 @@ import (
 
 // distinctions are what the terms of a fleet's jobs need the banks to tell apart, with the number of jobs for each.
 type distinctions struct {
-	levels map[level]int
+	levels map[topologyLevel]int
 	lists  map[string]listUse
 	passes map[string]int
 }
@@ -19,7 +19,7 @@ type listUse struct {
 }
 
 func newDistinctions() distinctions {
-	return distinctions{map[level]int{}, map[string]listUse{}, map[string]int{}}
+	return distinctions{map[topologyLevel]int{}, map[string]listUse{}, map[string]int{}}
 }
 
 func (s *distinctions) clone() distinctions {
@@ -32,8 +32,8 @@ func (s *distinctions) count(d Demand, sign int) {
 	if d.Terms == nil {
 		return
 	}
-	for _, at := range []level{d.within, d.prefer} {
-		if at != (level{}) {
+	for _, at := range []topologyLevel{d.within, d.prefer} {
+		if at != (topologyLevel{}) {
 			s.levels[at] += sign
 		}
 	}
@@ -59,13 +59,13 @@ func (f *Fleet) tellsApart(d Demand) bool {
 	if !d.Confined() {
 		return true
 	}
-	l := f.occupancy.layout
+	l := f.occupancy.bankLayout
 	closes := slices.ContainsFunc(f.reservations, func(r reservation) bool { return r.name == d.pass && r.closes })
 	return l.domains[d.within] != nil && l.domains[d.prefer] != nil && l.separates(d.on) && l.separates(d.avoid) && (d.pass == "" || !closes)
 }
 
 // separates reports whether each bank is all in a list or all out of it.
-func (l *layout) separates(list *nodeList) bool {
+func (l *bankLayout) separates(list *nodeList) bool {
 	inside := map[*bank]int{}
 	for i := 0; list != nil && i < len(list.nodes); i++ {
 		inside[l.bankOf[list.nodes[i]]]++
@@ -81,7 +81,7 @@ func (l *layout) separates(list *nodeList) bool {
 // marks returns a text for each node that is equal where the distinctions do not tell nodes apart.
 func (f *Fleet) marks() []string {
 	marks := make([]string, len(f.Names))
-	for _, at := range slices.SortedFunc(maps.Keys(f.distinctions.levels), func(a, b level) int { return slices.Compare(a[:], b[:]) }) {
+	for _, at := range slices.SortedFunc(maps.Keys(f.distinctions.levels), func(a, b topologyLevel) int { return slices.Compare(a[:], b[:]) }) {
 		for node := range marks {
 			values, _ := f.domainOf(int32(node), at)
 			marks[node] += values[0] + "\x00" + values[1] + "\x00"
@@ -96,12 +96,12 @@ func (f *Fleet) marks() []string {
 }
 
 // findDomains groups each cluster's banks by their values at each level, and at none.
-func (l *layout) findDomains(levels map[level]int) {
-	l.domains = map[level][][][]int32{}
-	for _, at := range append(slices.Collect(maps.Keys(levels)), level{}) {
+func (l *bankLayout) findDomains(levels map[topologyLevel]int) {
+	l.domains = map[topologyLevel][][][]int32{}
+	for _, at := range append(slices.Collect(maps.Keys(levels)), topologyLevel{}) {
 		l.domains[at] = make([][][]int32, len(l.banks))
 		for cluster, banks := range l.banks {
-			domains, numbers := [][]int32{}, map[level]int{}
+			domains, numbers := [][]int32{}, map[topologyLevel]int{}
 			for _, b := range banks {
 				values, has := l.domainOf(b.nodes[0], at)
 				if !has {
@@ -110,7 +110,7 @@ func (l *layout) findDomains(levels map[level]int) {
 				if _, seen := numbers[values]; !seen {
 					numbers[values], domains = len(domains), append(domains, nil)
 				}
-				domains[numbers[values]] = append(domains[numbers[values]], b.place)
+				domains[numbers[values]] = append(domains[numbers[values]], b.position)
 			}
 			l.domains[at][cluster] = domains
 		}

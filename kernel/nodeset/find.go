@@ -14,28 +14,28 @@ const leastAsked, askedForShare, manyTracks = 64, 4, 512
 // finder is the scratch of a search for a gap.
 type finder struct {
 	Demand
-	duration int32
-	places   []int32 // of the banks to search
-	sources  []source
-	offers   []offer // by source
-	rises    []rise
-	scaled   []timeline.Need
-	ranks    []rank
-	window   timeline.Ledger
-	left     int  // tracks that may yet be asked
-	hurried  bool // the last search left tracks unasked
+	duration  int32
+	positions []int32 // of the banks to search
+	sources   []suitableBank
+	offers    []trackOffer // by source
+	rises     []rise
+	scaled    []timeline.Need
+	scores    []offerScore
+	window    timeline.Ledger
+	left      int  // tracks that may yet be asked
+	hurried   bool // the last search left tracks unasked
 }
 
-// source is a bank that suits the job.
-type source struct {
-	*account
+// suitableBank is a bank that suits the job.
+type suitableBank struct {
+	*bankBookings
 	room  int32 // shares for each unit
 	whole bool
 	fresh int32 // the units that are idle throughout, at the time last tried
 }
 
-// offer is what a track that is busy anyway could give the job.
-type offer struct {
+// trackOffer is what a track that is busy anyway could give the job.
+type trackOffer struct {
 	source, track int32
 	start         int32 // the earliest from the time last tried
 	added         int32 // seconds for which the job would keep the track busy alone
@@ -66,13 +66,13 @@ func (b *Board) findAnywhere(parts []Part, d Demand, duration, from, by int32) (
 	if like {
 		from = max(from, b.recent.start)
 	}
-	if from > by || len(b.accounts) == 0 {
+	if from > by || len(b.bookings) == 0 {
 		return asm.NoGap, parts
 	}
-	b.Demand, b.duration, b.places = d, duration, b.everyBank[b.cluster]
+	b.Demand, b.duration, b.positions = d, duration, b.everyBank[b.cluster]
 	start, parts = b.search(parts, from, by, like)
 	if start == asm.NoGap && fromNow && by == b.now {
-		b.recent = bound{d, duration, by + 1, counted}
+		b.recent = startBound{d, duration, by + 1, counted}
 	}
 	return start, parts
 }
@@ -85,7 +85,7 @@ func (b *Board) search(parts []Part, from, by int32, like bool) (int32, []Part) 
 	fresh := b.gatherSources(from)
 	by = min(by, fresh)
 	if like && b.Shares == 1 && len(b.sources) == 1 && b.ridesAlong(from) {
-		return from, append(parts, Part{b.sources[0].place, b.recent.track, 1, 0, 0})
+		return from, append(parts, Part{b.sources[0].position, b.recent.track, 1, 0, 0})
 	}
 	time, by := b.gatherOffers(from, by)
 	if b.Shares == 1 || len(b.sources) == 1 && len(b.offers) == 0 {
@@ -109,10 +109,10 @@ func (b *Board) search(parts []Part, from, by int32, like bool) (int32, []Part) 
 // gatherSources returns the earliest start at which the idle nodes of one bank are enough.
 func (b *Board) gatherSources(from int32) (fresh int32) {
 	b.sources, fresh = b.sources[:0], asm.NoGap
-	for _, place := range b.places {
-		a := &b.accounts[place]
+	for _, position := range b.positions {
+		a := &b.bookings[position]
 		if room, whole := b.room(a.bank, b.Size); room > 0 {
-			b.sources = append(b.sources, source{account: a, room: room, whole: whole})
+			b.sources = append(b.sources, suitableBank{bankBookings: a, room: room, whole: whole})
 			if units := ceilDiv(b.Shares, room); units <= a.units {
 				fresh = min(fresh, a.idle.Gap(units, b.duration, from))
 			}
@@ -123,11 +123,11 @@ func (b *Board) gatherSources(from int32) (fresh int32) {
 
 // ridesAlong reports whether the track of the last like job takes this one too, without being busy for longer.
 func (b *Board) ridesAlong(time int32) bool {
-	a, track := b.sources[0].account, b.recent.track
+	a, track := b.sources[0].bankBookings, b.recent.track
 	if track == counted || int(track) >= len(a.tracks) || b.sources[0].whole {
 		return false
 	}
-	o := offer{track: track}
+	o := trackOffer{track: track}
 	b.ask(&o, time, time)
 	return o.start == time && o.added == 0
 }
@@ -138,7 +138,7 @@ func (b *Board) gatherOffers(from, by int32) (earliest, _ int32) {
 	b.offers, earliest = b.offers[:0], asm.NoGap
 	for first, end := 0, 0; first < len(b.sources); first = end {
 		s, tracks, units := &b.sources[first], 0, int32(0)
-		for ; end < len(b.sources) && b.sources[end].class == s.class && b.sources[end].whole == s.whole; end++ {
+		for ; end < len(b.sources) && b.sources[end].nodeClass == s.nodeClass && b.sources[end].whole == s.whole; end++ {
 			tracks, units = tracks+len(b.sources[end].tracks), units+b.sources[end].units
 		}
 		if tracks == 0 || s.whole && (!b.spread || b.exclusive) {
@@ -175,9 +175,9 @@ func (b *Board) gatherOffers(from, by int32) (earliest, _ int32) {
 
 // askSome asks the tracks of a source from begin until stop, while any asking is left.
 func (b *Board) askSome(source, begin, stop int, from, earliest, by int32) (_, _ int32) {
-	a := b.sources[source].account
+	a := b.sources[source].bankBookings
 	for t := b.nextOpen(a, begin, stop, from, by); t < stop && b.left > 0; t = b.nextOpen(a, t+1, stop, from, by) {
-		o := offer{source: int32(source), track: int32(t)}
+		o := trackOffer{source: int32(source), track: int32(t)}
 		b.ask(&o, from, by)
 		if o.start <= by || by > b.now { // a start at once is never missed
 			b.left--
@@ -193,7 +193,7 @@ func (b *Board) askSome(source, begin, stop int, from, earliest, by int32) (_, _
 }
 
 // nextOpen returns the first track in [t, end) whose summary allows a start from from to by, or end.
-func (b *Board) nextOpen(a *account, t, end int, from, by int32) int {
+func (b *Board) nextOpen(a *bankBookings, t, end int, from, by int32) int {
 	amount, reach := b.amounts[b.keyRow], by+b.duration-1
 	for ; t < end; t++ {
 		if amount > 0 && (a.opens[t] > reach || a.lessMost[t] > -amount) {
@@ -208,8 +208,8 @@ func (b *Board) nextOpen(a *account, t, end int, from, by int32) int {
 
 // ask gives an offer the earliest start from from to by that overlaps the track's other jobs, or asm.NoGap.
 // Wherever the track would be idle without the job, the bank must have an idle node.
-func (b *Board) ask(o *offer, from, by int32) {
-	a := b.sources[o.source].account
+func (b *Board) ask(o *trackOffer, from, by int32) {
+	a := b.sources[o.source].bankBookings
 	track, last := a.tracks[o.track], a.last[o.track]
 	o.start = asm.NoGap
 next:
@@ -255,7 +255,7 @@ func (b *Board) survey(time, by int32) int32 {
 		if o.start > by {
 			continue
 		}
-		o.shares = int32(flag(o.start == time))
+		o.shares = int32(byteOf(o.start == time))
 		if o.shares > 0 && b.spread {
 			o.shares = b.sources[o.source].tracks[o.track].Times(b.needs, span)
 		}

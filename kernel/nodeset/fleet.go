@@ -121,7 +121,7 @@ func (f *Fleet) Refine(d Demand, placed bool) {
 
 // Forget tells that a job that was admitted has left.
 func (f *Fleet) Forget(d Demand, lumpy bool) {
-	f.live, f.lumpy = f.live-1, f.lumpy-int(flag(lumpy))
+	f.live, f.lumpy = f.live-1, f.lumpy-int(byteOf(lumpy))
 	for _, simple := range d.Forms() {
 		f.distinctions.count(simple, -1)
 	}
@@ -172,7 +172,7 @@ func (f *Fleet) Clear() {
 }
 
 func (f *Fleet) empty(boards []*Board, reserved bool) {
-	l, now := f.occupancy.layout, f.Relative(f.Now)
+	l, now := f.occupancy.bankLayout, f.Relative(f.Now)
 	boards[0].capped.reset(l, now)
 	for _, b := range boards {
 		b.reset(l, now, reserved)
@@ -181,7 +181,7 @@ func (f *Fleet) empty(boards []*Board, reserved bool) {
 
 // overdrawn reports whether a node's running jobs hold more than it has.
 func (f *Fleet) overdrawn(node int32) bool {
-	return f.occupancy.layout != nil && slices.Min(f.occupancy.freeOn(node)) < 0
+	return f.occupancy.bankLayout != nil && slices.Min(f.occupancy.freeOn(node)) < 0
 }
 
 // IdleUnits is what the running jobs leave of a board's Ledger.

@@ -14,24 +14,24 @@ type hold struct {
 }
 
 // shift frees what is left of a hold within a span, or for -1 books it.
-func (b *Board) shift(a *account, h *hold, span timeline.Span, sign int32) {
+func (b *Board) shift(a *bankBookings, h *hold, span timeline.Span, sign int32) {
 	span = timeline.Span{From: max(span.From, h.span.From, b.now), Until: min(span.Until, h.span.Until, b.until)}
 	for i := range h.needs {
 		left := b.capped.ledgers[h.first+int32(i)]
 		for from := span.From; from < span.Until; {
 			step := timeline.Span{From: from, Until: min(left.NextChange(from), span.Until)}
 			if amount := left.Least(step); amount > 0 {
-				var debt debt
-				b.addToTrack(a, 0, []timeline.Need{{Row: h.needs[i].Row, Amount: amount}}, 1, step, sign, &debt)
-				debt.settle()
+				var pending pendingChange
+				b.addToTrack(a, 0, []timeline.Need{{Row: h.needs[i].Row, Amount: amount}}, 1, step, sign, &pending)
+				pending.settle()
 			}
 			from = step.Until
 		}
 	}
 }
 
-// lend frees what a reservation has left on an account within a span, or for -1 takes it back.
-func (b *Board) lend(a *account, name string, span timeline.Span, sign int32) {
+// lend frees what a reservation has left on a bank within a span, or for -1 takes it back.
+func (b *Board) lend(a *bankBookings, name string, span timeline.Span, sign int32) {
 	for i := 0; i < len(a.holds) && name != ""; i++ {
 		if h := &a.holds[i]; h.name == name {
 			b.shift(a, h, span, sign)
@@ -40,7 +40,7 @@ func (b *Board) lend(a *account, name string, span timeline.Span, sign int32) {
 }
 
 // addAlone is add for one part in a lone bank, whose jobs are all on track 0.
-func (b *Board) addAlone(a *account, d Demand, part Part, span timeline.Span, sign int32) {
+func (b *Board) addAlone(a *bankBookings, d Demand, part Part, span timeline.Span, sign int32) {
 	needs, times, pass := d.needs, part.shares, ""
 	if d.exclusive {
 		needs, times = a.everything, 1
@@ -49,9 +49,9 @@ func (b *Board) addAlone(a *account, d Demand, part Part, span timeline.Span, si
 		pass = d.pass
 	}
 	b.lend(a, pass, span, 1)
-	var debt debt
-	b.addToTrack(a, 0, needs, times, span, sign, &debt)
-	debt.settle()
+	var pending pendingChange
+	b.addToTrack(a, 0, needs, times, span, sign, &pending)
+	pending.settle()
 	for _, h := range a.holds {
 		for i := 0; i < len(h.needs) && h.name == pass && pass != ""; i++ {
 			for _, need := range needs {

@@ -33,8 +33,8 @@ func (m *Machine) grainOf(d Demand, placed bool) grain {
 
 func (g grain) and(other grain) grain { return grain{g.fluid && other.fluid, g.common & other.common} }
 
-// layout divides the nodes that are in service into banks. It never changes.
-type layout struct {
+// bankLayout divides the nodes that are in service into banks. It never changes.
+type bankLayout struct {
 	grain
 	*Machine
 	simd     asm.Mode
@@ -43,25 +43,25 @@ type layout struct {
 	bankOf   []*bank   // by node; nil if it is out of service
 	position []int32   // of each node in its bank
 
-	everyBank [][]int32             // the places of each cluster's banks
-	domains   map[level][][][]int32 // those places by cluster and domain
-	held      []int32               // the amount of each need of each hold
+	everyBank [][]int32                     // the positions of each cluster's banks
+	domains   map[topologyLevel][][][]int32 // those positions by cluster and domain
+	held      []int32                       // the amount of each need of each hold
 }
 
 // bank is nodes that any job would take for one another, now and later.
 type bank struct {
-	*class              // of the first node
-	number, place int32 // among all banks, and in its cluster
-	nodes         []int32
-	units         int32           // what its ledger counts
-	closed        []timeline.Span // by reservations; apart and in order
+	*nodeClass             // of the first node
+	number, position int32 // among all banks, and in its cluster
+	nodes            []int32
+	units            int32           // what its ledger counts
+	closed           []timeline.Span // by reservations; apart and in order
 	// A lone bank is one node, which reservations hold a part of or running jobs overdraw. All of its jobs are on track 0.
 	lone  bool
 	holds []hold
 }
 
-func (f *Fleet) newLayout() *layout {
-	l := &layout{
+func (f *Fleet) newLayout() *bankLayout {
+	l := &bankLayout{
 		grain: f.grain, Machine: f.Machine, simd: f.simd, keyRow: f.mainRow, everyBank: make([][]int32, len(f.Clusters)),
 		banks: make([][]*bank, len(f.Clusters)), bankOf: make([]*bank, len(f.Names)), position: make([]int32, len(f.Names)),
 	}
@@ -82,7 +82,7 @@ func (f *Fleet) newLayout() *layout {
 	banks, marks := map[key]*bank{}, f.marks()
 	for _, c := range f.classes {
 		for _, node := range c.nodes {
-			k, units := key{c.cluster, c.index, c.labels, marks[node], "", (1 + node) * int32(flag(lone[node]))}, int32(1)
+			k, units := key{c.cluster, c.index, c.labels, marks[node], "", (1 + node) * int32(byteOf(lone[node]))}, int32(1)
 			if l.fluid {
 				k.class, units = 0, c.capacity[f.mainRow]
 			}
@@ -93,7 +93,7 @@ func (f *Fleet) newLayout() *layout {
 				k.closed = fmt.Sprint(closed[node])
 			}
 			if banks[k] == nil {
-				banks[k] = l.addBank(&bank{class: c, number: int32(len(banks)), closed: closed[node], lone: lone[node], holds: holds[node]})
+				banks[k] = l.addBank(&bank{nodeClass: c, number: int32(len(banks)), closed: closed[node], lone: lone[node], holds: holds[node]})
 			}
 			b := banks[k]
 			l.bankOf[node], l.position[node] = b, int32(len(b.nodes))
@@ -104,9 +104,9 @@ func (f *Fleet) newLayout() *layout {
 	return l
 }
 
-func (l *layout) addBank(b *bank) *bank {
-	b.place = int32(len(l.banks[b.cluster]))
-	l.banks[b.cluster], l.everyBank[b.cluster] = append(l.banks[b.cluster], b), append(l.everyBank[b.cluster], b.place)
+func (l *bankLayout) addBank(b *bank) *bank {
+	b.position = int32(len(l.banks[b.cluster]))
+	l.banks[b.cluster], l.everyBank[b.cluster] = append(l.banks[b.cluster], b), append(l.everyBank[b.cluster], b.position)
 	for i := range b.holds {
 		b.holds[i].first = int32(len(l.caps) + len(l.held))
 		for _, need := range b.holds[i].needs {
@@ -117,7 +117,7 @@ func (l *layout) addBank(b *bank) *bank {
 }
 
 // room returns the shares that one unit of a bank's ledger holds, and whether they leave no room for another job.
-func (l *layout) room(b *bank, s *Size) (shares int32, whole bool) {
+func (l *bankLayout) room(b *bank, s *Size) (shares int32, whole bool) {
 	fit := &s.fits[b.index]
 	if l.fluid {
 		return min(fit.shares, 1), true

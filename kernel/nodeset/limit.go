@@ -21,7 +21,7 @@ type quota struct {
 	amount, unit    int64 // its cap counts so many of the resource as one
 }
 
-// limit has the places of a limit's amounts among the machine's caps and guarantees.
+// limit has the positions of a limit's amounts among the machine's caps and guarantees.
 type limit struct{ caps, guarantees []int32 }
 
 // charge is so much of a cap.
@@ -45,24 +45,24 @@ func (m *Machine) addLimits(limits []batch.Limit) error {
 		case l.Jobs != nil && *l.Jobs < 0:
 			return fmt.Errorf("limit %q: it allows %d jobs; give 0 or more", l.Name, *l.Jobs)
 		}
-		places := limit{m.addQuotas(&m.caps, l.Name, l.Resources), m.addQuotas(&m.guarantees, l.Name, l.Guaranteed)}
+		positions := limit{m.addQuotas(&m.caps, l.Name, l.Resources), m.addQuotas(&m.guarantees, l.Name, l.Guaranteed)}
 		if l.Jobs != nil {
-			places.caps, m.caps = append(places.caps, int32(len(m.caps))), append(m.caps, quota{l.Name, "jobs", jobsRow, int64(min(*l.Jobs, batch.MaxAmount)), 1})
+			positions.caps, m.caps = append(positions.caps, int32(len(m.caps))), append(m.caps, quota{l.Name, "jobs", jobsRow, int64(min(*l.Jobs, batch.MaxAmount)), 1})
 			l.Jobs = new(*l.Jobs)
 		}
 		l.Resources, l.Guaranteed = maps.Clone(l.Resources), maps.Clone(l.Guaranteed)
-		m.limits[l.Name], m.Limits = places, append(m.Limits, l)
+		m.limits[l.Name], m.Limits = positions, append(m.Limits, l)
 	}
 	return nil
 }
 
-func (m *Machine) addQuotas(all *[]quota, limit string, amounts batch.Resources) (places []int32) {
+func (m *Machine) addQuotas(all *[]quota, limit string, amounts batch.Resources) (positions []int32) {
 	for _, name := range slices.Sorted(maps.Keys(amounts)) {
 		if row := slices.Index(m.Resources, name); row >= 0 {
-			places, *all = append(places, int32(len(*all))), append(*all, quota{limit, name, row, amounts[name], unitFor(amounts[name])})
+			positions, *all = append(positions, int32(len(*all))), append(*all, quota{limit, name, row, amounts[name], unitFor(amounts[name])})
 		}
 	}
-	return places
+	return positions
 }
 
 // HasLimit reports whether there is one of that name.
@@ -86,18 +86,18 @@ func (m *Machine) chargesOf(names []string, total []int64) (charges []charge, cl
 		if !known {
 			return nil, nil, unknownError(fmt.Sprintf("there is no limit %q", name))
 		}
-		for _, place := range l.caps {
-			q, amount := &m.caps[place], int32(1)
+		for _, position := range l.caps {
+			q, amount := &m.caps[position], int32(1)
 			if q.row != jobsRow {
 				amount = scaledWithin(total[q.row], q.amount, q.unit)
 			}
 			if amount > 0 {
-				charges = append(charges, charge{place, amount})
+				charges = append(charges, charge{position, amount})
 			}
 		}
-		for _, place := range l.guarantees {
-			if amount := total[m.guarantees[place].row]; amount > 0 {
-				claims = append(claims, Claim{place, amount})
+		for _, position := range l.guarantees {
+			if amount := total[m.guarantees[position].row]; amount > 0 {
+				claims = append(claims, Claim{position, amount})
 			}
 		}
 	}
@@ -141,7 +141,7 @@ func (c *caps) newLedger() *capLedger {
 	return c.owned[c.used-1]
 }
 
-func (c *caps) reset(l *layout, now int32) {
+func (c *caps) reset(l *bankLayout, now int32) {
 	c.ledgers, c.used = c.ledgers[:0], 0
 	add := func(amount int32) {
 		ledger := c.newLedger()
@@ -167,13 +167,13 @@ func (c *caps) clone(other *caps) {
 }
 
 // charge frees an amount of a cap for a span, or takes it if it is negative.
-func (b *Board) charge(place int32, span timeline.Span, amount int32) {
-	ledger := b.capped.ledgers[place]
+func (b *Board) charge(position int32, span timeline.Span, amount int32) {
+	ledger := b.capped.ledgers[position]
 	if ledger.owner != b.capped {
 		shared := ledger
 		ledger = b.capped.newLedger()
 		ledger.Copy(&shared.Ledger, timeline.Span{Until: b.until})
-		b.capped.ledgers[place] = ledger
+		b.capped.ledgers[position] = ledger
 	}
 	ledger.Advance(b.now)
 	ledger.Add(span.From, span.Until, amount)

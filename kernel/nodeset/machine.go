@@ -33,16 +33,16 @@ type Machine struct {
 	limits           map[string]limit
 	caps, guarantees []quota
 
-	classOf   []*class
-	classes   []*class  // by cluster, and within one those with least to offer first
-	total     []float64 // of each resource
-	mainRow   int32     // the resource that measures a job's size: CPU if there is any
-	pooled    bool      // every cluster is one node with one resource
-	countable bool      // a ledger can count the main resource of any cluster
+	classOf   []*nodeClass
+	classes   []*nodeClass // by cluster, and within one those with least to offer first
+	total     []float64    // of each resource
+	mainRow   int32        // the resource that measures a job's size: CPU if there is any
+	pooled    bool         // every cluster is one node with one resource
+	countable bool         // a ledger can count the main resource of any cluster
 }
 
-// class is the nodes that are alike.
-type class struct {
+// nodeClass is the nodes that are alike.
+type nodeClass struct {
 	index, cluster       int
 	declared             []int64         // by row
 	capacity             []int32         // the same in units
@@ -115,7 +115,7 @@ func (m *Machine) declaredBy(node *batch.Node) []int64 {
 	}
 	for _, kind := range m.devices {
 		for device := range kind.most {
-			amounts[kind.first+device] = kind.size * int64(flag(device < node.Devices[m.Resources[kind.row]]))
+			amounts[kind.first+device] = kind.size * int64(byteOf(device < node.Devices[m.Resources[kind.row]]))
 		}
 	}
 	return amounts
@@ -167,13 +167,13 @@ func (m *Machine) addResources(node *batch.Node) (cause string) {
 }
 
 func (m *Machine) classify(nodes []batch.Node) *NodeError {
-	clusters, classes := map[string]int{}, map[string]*class{}
+	clusters, classes := map[string]int{}, map[string]*nodeClass{}
 	for i, node := range nodes {
 		cluster := batch.Cluster{Name: node.Cluster, Procs: 1, Speed: cmp.Or(node.Speed, 1)}
 		if _, seen := clusters[node.Cluster]; !seen {
 			clusters[node.Cluster], m.Clusters = len(m.Clusters), append(m.Clusters, cluster)
 		}
-		c := &class{cluster: clusters[node.Cluster], partitions: slices.Clone(node.Partitions), features: slices.Clone(node.Features)}
+		c := &nodeClass{cluster: clusters[node.Cluster], partitions: slices.Clone(node.Partitions), features: slices.Clone(node.Features)}
 		if err := cluster.Validate(); err != nil {
 			return &NodeError{Node: node.Name, Cause: err.Error()}
 		}
@@ -191,7 +191,7 @@ func (m *Machine) classify(nodes []batch.Node) *NodeError {
 	}
 	m.measure()
 	// Filling the plainest nodes first keeps scarce ones, such as those with GPUs, for the jobs that need them.
-	slices.SortStableFunc(m.classes, func(a, b *class) int {
+	slices.SortStableFunc(m.classes, func(a, b *nodeClass) int {
 		return cmp.Or(a.cluster-b.cluster, cmp.Compare(m.fraction(a.capacity), m.fraction(b.capacity)), len(a.features)-len(b.features))
 	})
 	for i, c := range m.classes {

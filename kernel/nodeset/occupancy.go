@@ -10,15 +10,15 @@ import (
 
 // occupancy is what running jobs hold of each node. It gives nodes to the parts of jobs as they start.
 type occupancy struct {
-	*layout
-	free    []int32 // by node and row
-	tenants []int32 // by node
-	trackOf []int32 // by node; counted if it has none
-	stocks  []stock // by the number of the bank
+	*bankLayout
+	free    []int32         // by node and row
+	tenants []int32         // by node
+	trackOf []int32         // by node; counted if it has none
+	stocks  []nodesWithRoom // by the number of the bank
 }
 
-// stock is the nodes of a bank that have room, by their positions in it.
-type stock struct {
+// nodesWithRoom is the nodes of a bank that have room, by their positions in it.
+type nodesWithRoom struct {
 	idle, shared bitset  // nodes with a unit to give; busy nodes with some of the key row
 	units        int32   // that are idle
 	nodeOf       []int32 // by track; -1 if it has none
@@ -26,7 +26,7 @@ type stock struct {
 
 type bitset []uint64
 
-func (s bitset) set(i int32, on bool) { s[i/64] = s[i/64]&^(1<<(i%64)) | uint64(flag(on))<<(i%64) }
+func (s bitset) set(i int32, on bool) { s[i/64] = s[i/64]&^(1<<(i%64)) | uint64(byteOf(on))<<(i%64) }
 
 // next returns the first member from i on, or -1.
 func (s bitset) next(i int32) int32 {
@@ -38,15 +38,15 @@ func (s bitset) next(i int32) int32 {
 	return -1
 }
 
-func newOccupancy(l *layout) occupancy {
+func newOccupancy(l *bankLayout) occupancy {
 	nodes := len(l.Names)
-	o := occupancy{layout: l, tenants: make([]int32, nodes), trackOf: slices.Repeat([]int32{counted}, nodes)}
+	o := occupancy{bankLayout: l, tenants: make([]int32, nodes), trackOf: slices.Repeat([]int32{counted}, nodes)}
 	for _, c := range l.classOf {
 		o.free = append(o.free, c.capacity...)
 	}
 	for _, b := range slices.Concat(l.banks...) {
 		words := (len(b.nodes) + 63) / 64
-		s := stock{idle: make(bitset, words), shared: make(bitset, words), units: b.units}
+		s := nodesWithRoom{idle: make(bitset, words), shared: make(bitset, words), units: b.units}
 		for i := range b.nodes {
 			s.idle.set(int32(i), true)
 		}
@@ -56,9 +56,9 @@ func newOccupancy(l *layout) occupancy {
 }
 
 func (o *occupancy) clone() occupancy {
-	c := occupancy{o.layout, slices.Clone(o.free), slices.Clone(o.tenants), slices.Clone(o.trackOf), nil}
+	c := occupancy{o.bankLayout, slices.Clone(o.free), slices.Clone(o.tenants), slices.Clone(o.trackOf), nil}
 	for _, s := range o.stocks {
-		c.stocks = append(c.stocks, stock{slices.Clone(s.idle), slices.Clone(s.shared), s.units, slices.Clone(s.nodeOf)})
+		c.stocks = append(c.stocks, nodesWithRoom{slices.Clone(s.idle), slices.Clone(s.shared), s.units, slices.Clone(s.nodeOf)})
 	}
 	return c
 }
@@ -102,7 +102,7 @@ func (o *occupancy) bind(nodes []batch.Part, cluster int, d Demand, parts []Part
 }
 
 // node returns the node that a track has now, or -1.
-func (s *stock) node(track int32) int32 {
+func (s *nodesWithRoom) node(track int32) int32 {
 	if track == counted || int(track) >= len(s.nodeOf) {
 		return -1
 	}

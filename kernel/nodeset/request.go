@@ -68,7 +68,7 @@ func join(names []string) string { return strings.Join(names, "\x00") }
 
 // Nowhere is the demand of a request that the machine cannot read. It fits no node.
 func (s *Sizer) Nowhere(r *batch.Request) Demand {
-	size := s.newSize(make([]int64, len(s.Resources)), false, false, func(*class) bool { return false })
+	size := s.newSize(make([]int64, len(s.Resources)), false, false, func(*nodeClass) bool { return false })
 	return Demand{size, 1, &Terms{request: r.Clone()}}
 }
 
@@ -146,10 +146,10 @@ func (m *Machine) Holding(d Demand, nodes []batch.Part) batch.Running {
 // scopeOf does without a node that has gone, if the job can choose among the others.
 func (s *Sizer) scopeOf(r *batch.Request, d Demand) (c scope, err error) {
 	if r.Within != "" {
-		c.within = level{r.Within}
+		c.within = topologyLevel{r.Within}
 	}
 	if r.Prefer != "" && r.Prefer != r.Within {
-		c.prefer = level{r.Prefer, r.Within}
+		c.prefer = topologyLevel{r.Prefer, r.Within}
 	}
 	c.on, c.avoid = s.listOf(r.On), s.listOf(r.Avoid)
 	needed := int(d.Shares)
@@ -251,7 +251,7 @@ func (s *Sizer) modestForms(d Demand) (forms []Demand) {
 		if d.fits[i].shares == 0 || len(forms) == mostNodeCounts {
 			continue
 		}
-		size := s.newSize(d.asked, false, true, func(c *class) bool {
+		size := s.newSize(d.asked, false, true, func(c *nodeClass) bool {
 			larger := slices.ContainsFunc(c.everything, func(all timeline.Need) bool { return all.Amount > bound.capacity[all.Row] })
 			return d.fits[c.index].shares > 0 && !larger
 		})

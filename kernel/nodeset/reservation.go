@@ -68,7 +68,7 @@ func (f *Fleet) reservedTimes() (closed [][]timeline.Span, holds [][]hold) {
 }
 
 // heldOf is what a reservation of so much, or of everything, keeps of a node.
-func (m *Machine) heldOf(c *class, each batch.Resources) (needs []timeline.Need) {
+func (m *Machine) heldOf(c *nodeClass, each batch.Resources) (needs []timeline.Need) {
 	for _, all := range c.everything {
 		amount := all.Amount
 		if len(each) > 0 {

@@ -10,7 +10,7 @@ import (
 // Earliest returns the first start, not before from, at which a job's own parts are free, or asm.NoGap.
 func (b *Board) Earliest(d Demand, parts []Part, duration, from int32) int32 {
 	if part := parts[0]; len(parts) == 1 && part.track == counted && d.Terms == nil {
-		return b.accounts[part.bank].idle.Gap(part.units, duration, from)
+		return b.bookings[part.bank].idle.Gap(part.units, duration, from)
 	}
 	for from <= b.until-duration {
 		clash := b.clash(d, parts, timeline.Span{From: from, Until: from + duration})
@@ -29,7 +29,7 @@ func (b *Board) notBefore(d Demand, parts []Part, duration, from int32) int32 {
 	}
 	var alone int32
 	for _, part := range parts {
-		a := &b.accounts[part.bank]
+		a := &b.bookings[part.bank]
 		if a.busy(part.track, from) {
 			from = a.tracks[part.track].Gap(b.times(d.Size, part.shares), duration, from)
 		}
@@ -38,20 +38,20 @@ func (b *Board) notBefore(d Demand, parts []Part, duration, from int32) int32 {
 		}
 	}
 	if alone > 0 && from != asm.NoGap {
-		from = b.accounts[parts[0].bank].idle.Gap(alone, duration, from)
+		from = b.bookings[parts[0].bank].idle.Gap(alone, duration, from)
 	}
 	return b.UnderLimits(d, duration, from)
 }
 
 // busy reports whether a track has a booking at or after a time.
-func (a *account) busy(track, time int32) bool {
+func (a *bankBookings) busy(track, time int32) bool {
 	return track != counted && int(track) < len(a.last) && a.last[track] > time
 }
 
 // Latest returns the last start from from to by at which a job's own parts are free, or else from.
 func (b *Board) Latest(d Demand, parts []Part, duration, from, by int32) int32 {
 	if part := parts[0]; len(parts) == 1 && part.track == counted && d.Terms == nil {
-		return max(from, b.accounts[part.bank].idle.LastGap(part.units, duration, by))
+		return max(from, b.bookings[part.bank].idle.LastGap(part.units, duration, by))
 	}
 	for by = min(by, b.until-duration); by > from; {
 		clash := b.clash(d, parts, timeline.Span{From: by, Until: by + duration})
@@ -78,7 +78,7 @@ func (b *Board) clash(d Demand, parts []Part, span timeline.Span) timeline.Span 
 		}
 	}
 	for len(parts) > 0 {
-		a, n := &b.accounts[parts[0].bank], 1
+		a, n := &b.bookings[parts[0].bank], 1
 		for n < len(parts) && parts[n].bank == parts[0].bank {
 			n++
 		}
@@ -115,7 +115,7 @@ func (b *Board) clashTogether(d Demand, parts []Part, span timeline.Span) (clash
 func (b *Board) steadyUntil(d Demand, parts []Part, time int32) int32 {
 	next := b.until
 	for _, part := range parts {
-		a, simple := &b.accounts[part.bank], d.Form(part.form)
+		a, simple := &b.bookings[part.bank], d.Form(part.form)
 		next = min(next, a.idle.NextChange(time))
 		if a.lone {
 			part.track = 0
@@ -135,7 +135,7 @@ func (b *Board) steadyUntil(d Demand, parts []Part, time int32) int32 {
 	return next
 }
 
-func (b *Board) clashIn(a *account, d Demand, parts []Part, span timeline.Span) timeline.Span {
+func (b *Board) clashIn(a *bankBookings, d Demand, parts []Part, span timeline.Span) timeline.Span {
 	if closed := a.closedWithin(span); !closed.Empty() {
 		return closed
 	}

@@ -12,8 +12,8 @@ type stair struct{ until, shares int32 }
 // stairs appends what each bank and track has free for a size from now on, as if they did not compete for idle nodes.
 func (b *Board) stairs(stairs []stair, size *Size, enough int32) []stair {
 	b.Demand, b.duration = Demand{Size: size, Shares: enough}, 1
-	for i := range b.accounts {
-		a := &b.accounts[i]
+	for i := range b.bookings {
+		a := &b.bookings[i]
 		room, whole := b.room(a.bank, size)
 		if room == 0 {
 			continue
@@ -42,7 +42,7 @@ func (b *Board) stairs(stairs []stair, size *Size, enough int32) []stair {
 }
 
 // laterStairs appends the tracks that are idle now, and that a job could run on into.
-func (b *Board) laterStairs(stairs []stair, a *account, room int32) []stair {
+func (b *Board) laterStairs(stairs []stair, a *bankBookings, room int32) []stair {
 	none := a.idle.NextBelow(1, timeline.Span{From: b.now, Until: timeline.Forever}).From
 	for t := 0; none > b.now && t < len(a.tracks); t++ {
 		if a.afterIdle[t] && a.opens[t] > b.now && a.opens[t] <= none && a.last[t] > b.now {
@@ -53,7 +53,7 @@ func (b *Board) laterStairs(stairs []stair, a *account, room int32) []stair {
 }
 
 // freeUntil returns the time until which a track could hold a share from now on.
-func (b *Board) freeUntil(a *account, t int) int32 {
+func (b *Board) freeUntil(a *bankBookings, t int) int32 {
 	span := timeline.Span{From: b.now, Until: timeline.Forever}
 	if lacking := a.tracks[t].Lacking(b.needs, span); !lacking.Empty() {
 		span.Until = lacking.From
@@ -75,8 +75,8 @@ func (b *Board) freeUntil(a *account, t int) int32 {
 
 // Spare bounds from above what the board has free of the main resource throughout a span.
 func (b *Board) Spare(span timeline.Span) (spare int64) {
-	for i := range b.accounts {
-		a, each := &b.accounts[i], int64(1)
+	for i := range b.bookings {
+		a, each := &b.bookings[i], int64(1)
 		if !b.fluid {
 			each = int64(a.capacity[b.mainRow])
 		}

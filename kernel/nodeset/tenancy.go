@@ -101,13 +101,13 @@ func (f *Fleet) book(t *Tenancy, from, until int64, sign int32) {
 	}
 	b := f.Boards[t.Cluster]
 	b.add(t.Demand, t.parts, f.Span(from, until), sign)
-	b.recent = bound{}
+	b.recent = startBound{}
 }
 
 // PartsOn appends the parts of a form that stand for nodes of one cluster, and reports whether all of those are in service.
 // Between a Rebuild and the next Find, jobs that share a node get the same track.
 func (f *Fleet) PartsOn(parts []Part, d Demand, form int32, nodes []batch.Part) (_ []Part, all bool) {
-	l, first := f.occupancy.layout, len(parts)
+	l, first := f.occupancy.bankLayout, len(parts)
 	d = d.Form(form)
 	all = true
 	for _, on := range nodes {
@@ -116,7 +116,7 @@ func (f *Fleet) PartsOn(parts []Part, d Demand, form int32, nodes []batch.Part) 
 			all = false
 			continue
 		}
-		part := Part{b.place, counted, on.Shares, 1, form}
+		part := Part{b.position, counted, on.Shares, 1, form}
 		switch room, whole := l.room(b, d.Size); {
 		case l.fluid:
 			part.units = on.Shares * d.amounts[l.mainRow]

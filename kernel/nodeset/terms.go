@@ -29,11 +29,11 @@ type Terms struct {
 // scope narrows the nodes that suit a size.
 type scope struct {
 	on, avoid      *nodeList
-	within, prefer level
+	within, prefer topologyLevel
 }
 
-// level names a level of the topology, or two whose values must both agree. The zero value is none.
-type level [2]string
+// topologyLevel names a level of the topology, or two whose values must both agree. The zero value is none.
+type topologyLevel [2]string
 
 // nodeList is a set of nodes that a job names.
 type nodeList struct {

@@ -31,7 +31,7 @@ func (t *Trial) Move(tenancy, sign int32) {
 	f, job := t.fleet, &t.fleet.tenancies[tenancy]
 	t.boards[job.Cluster].add(job.Demand, job.parts, f.Span(f.Now, job.End), sign)
 	for _, b := range t.boards {
-		b.recent = bound{}
+		b.recent = startBound{}
 	}
 }
 
@@ -77,7 +77,7 @@ func (f *Fleet) bareTrial() *Trial {
 // Domain is equal for the nodes that one member of a job could have together.
 type Domain struct {
 	cluster int
-	values  level
+	values  topologyLevel
 }
 
 // Domain returns a node's for a demand.

@@ -19,7 +19,9 @@ type Entry struct {
 }
 
 // Before reports whether e comes before other in a Queue.
-func (e Entry) Before(other Entry) bool { return rank{e.Key, e.Job}.before(rank{other.Key, other.Job}) }
+func (e Entry) Before(other Entry) bool {
+	return sortKey{e.Key, e.Job}.before(sortKey{other.Key, other.Job})
+}
 
 // Position is a place in a Queue. The zero value is the front. Any change to the queue makes it stale,
 // but Remove returns a fresh one.
@@ -38,12 +40,12 @@ type Queue struct {
 	bounds bounds
 }
 
-type rank struct {
+type sortKey struct {
 	key int64
 	job int32
 }
 
-func (r rank) before(other rank) bool {
+func (r sortKey) before(other sortKey) bool {
 	return r.key < other.key || r.key == other.key && r.job < other.job
 }
 
@@ -52,7 +54,7 @@ type block struct {
 	first, last      int
 	measured         uint32 // a bit for each width class whose bound no removal has loosened
 	procs, durations [blockJobs]int32
-	ranks            [blockJobs]rank
+	sortKeys         [blockJobs]sortKey
 }
 
 // Len is the number of entries.
@@ -77,13 +79,13 @@ func (q *Queue) All(yield func(Entry) bool) {
 
 // Find returns the position of the entry with the given key and job, or the place where it would go.
 func (q *Queue) Find(key int64, job int32) Position {
-	r, at := rank{key, job}, len(q.blocks)-1
-	if b := q.blocks[at]; b.first == b.last || b.ranks[b.last-1].before(r) {
+	r, at := sortKey{key, job}, len(q.blocks)-1
+	if b := q.blocks[at]; b.first == b.last || b.sortKeys[b.last-1].before(r) {
 		return Position{at, b.last - b.first}
 	}
-	at = sort.Search(at, func(i int) bool { return !q.blocks[i].ranks[q.blocks[i].last-1].before(r) })
-	ranks := q.blocks[at].ranks[q.blocks[at].first:q.blocks[at].last]
-	return Position{at, sort.Search(len(ranks), func(i int) bool { return !ranks[i].before(r) })}
+	at = sort.Search(at, func(i int) bool { return !q.blocks[i].sortKeys[q.blocks[i].last-1].before(r) })
+	keys := q.blocks[at].sortKeys[q.blocks[at].first:q.blocks[at].last]
+	return Position{at, sort.Search(len(keys), func(i int) bool { return !keys[i].before(r) })}
 }
 
 // Locate is Find for an entry that may not be there.
@@ -93,7 +95,7 @@ func (q *Queue) Locate(key int64, job int32) (_ Position, found bool) {
 	}
 	p := q.Find(key, job)
 	b := q.blocks[p.block]
-	return p, b.first+p.index < b.last && b.ranks[b.first+p.index] == rank{key, job}
+	return p, b.first+p.index < b.last && b.sortKeys[b.first+p.index] == sortKey{key, job}
 }
 
 // Insert adds an entry.
@@ -118,7 +120,7 @@ func (q *Queue) Insert(e Entry) {
 		q.Insert(e)
 		return
 	}
-	b.ranks[i], b.procs[i], b.durations[i] = rank{e.Key, e.Job}, e.Procs, e.Duration
+	b.sortKeys[i], b.procs[i], b.durations[i] = sortKey{e.Key, e.Job}, e.Procs, e.Duration
 	q.len++
 	if len(q.bounds.narrowest) > 0 {
 		q.bounds.admit(p.block, e)
@@ -192,12 +194,12 @@ func (q *Queue) addBlock(at int) *block {
 }
 
 func (b *block) entry(i int) Entry {
-	return Entry{b.ranks[i].key, b.ranks[i].job, b.procs[i], b.durations[i]}
+	return Entry{b.sortKeys[i].key, b.sortKeys[i].job, b.procs[i], b.durations[i]}
 }
 
 // move copies the jobs of source at [from, to) into b at index at.
 func (b *block) move(at int, source *block, from, to int) {
-	copy(b.ranks[at:], source.ranks[from:to])
+	copy(b.sortKeys[at:], source.sortKeys[from:to])
 	copy(b.procs[at:], source.procs[from:to])
 	copy(b.durations[at:], source.durations[from:to])
 }

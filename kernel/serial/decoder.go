@@ -33,12 +33,12 @@ type Decoder struct {
 	Overrun int64
 
 	earliest []int64
-	machines []machine
-	booked   []profile
+	machines []machineState
+	booked   []resourceProfile
 	_        cpu.Pad
 }
 
-type machine struct {
+type machineState struct {
 	free         int64
 	last, family int32
 	pins         []pin // that it has not passed
@@ -67,7 +67,7 @@ func NewDecoder(p *Pins) *Decoder {
 	n := p.Len()
 	d := &Decoder{
 		Pins: p, Start: make([]int64, n), End: make([]int64, n), Cause: make([]int32, n), Ends: slices.Clone(p.Release),
-		earliest: make([]int64, n), machines: make([]machine, p.Machines()), booked: make([]profile, len(p.profiles)),
+		earliest: make([]int64, n), machines: make([]machineState, p.Machines()), booked: make([]resourceProfile, len(p.profiles)),
 	}
 	for op := range int32(n) {
 		d.earliest[op] = p.Earliest(op)
@@ -78,10 +78,10 @@ func NewDecoder(p *Pins) *Decoder {
 // Decode times a solution, and returns its cost. It moves the pinned operations to their own machines.
 func (d *Decoder) Decode(s graph.Solution) int64 {
 	for m := range d.machines {
-		d.machines[m] = machine{free: d.Problem().Now, last: None, family: shop.NoFamily, pins: d.byMachine[m], hours: d.MachineHours(int32(m))}
+		d.machines[m] = machineState{free: d.Problem().Now, last: None, family: shop.NoFamily, pins: d.byMachine[m], hours: d.MachineHours(int32(m))}
 	}
 	for r := range d.booked {
-		d.booked[r] = profile{steps: append(d.booked[r].steps[:0], d.profiles[r].steps...)}
+		d.booked[r] = resourceProfile{steps: append(d.booked[r].steps[:0], d.profiles[r].steps...)}
 	}
 	d.Missed, d.Overrun = d.Missed[:0], 0
 	for _, op := range s.Order {
@@ -94,7 +94,7 @@ func (d *Decoder) Decode(s graph.Solution) int64 {
 		d.Cause[op] = cause
 		pin := d.byOp[op]
 		if pin == nil {
-			d.place(op, s.Machine[op], ready)
+			d.book(op, s.Machine[op], ready)
 			continue
 		}
 		d.Start[op], d.End[op], s.Machine[op] = pin.start, pin.end, pin.machine
@@ -122,8 +122,8 @@ func (d *Decoder) miss(op int32, by int64) {
 	d.Missed, d.Overrun = append(d.Missed, op), min(shop.MaxCost, d.Overrun+by)
 }
 
-// place books op behind the last operation of a machine, and behind any pins that it would be in the way of.
-func (d *Decoder) place(op, number int32, ready int64) {
+// book books op behind the last operation of a machine, and behind any pins that it would be in the way of.
+func (d *Decoder) book(op, number int32, ready int64) {
 	m, c := &d.machines[number], d.Choice(op, number)
 	var start, end int64
 	for {

@@ -15,7 +15,7 @@ type Pins struct {
 	*graph.Shop
 	byMachine [][]pin // in order of time
 	byOp      []*pin  // nil for the others
-	profiles  []profile
+	profiles  []resourceProfile
 }
 
 type pin struct {
@@ -30,7 +30,7 @@ func Pin(s *graph.Shop) (*Pins, error) {
 	problem := s.Problem()
 	p := &Pins{Shop: s, byMachine: make([][]pin, s.Machines()), byOp: make([]*pin, s.Len())}
 	for r := 0; problem.Choices.Needs != nil && r < problem.Resources.Len(); r++ {
-		p.profiles = append(p.profiles, profile{steps: []step{{0, problem.Resources.Instances[r], None}}})
+		p.profiles = append(p.profiles, resourceProfile{steps: []resourceStep{{0, problem.Resources.Instances[r], None}}})
 	}
 	ops := slices.DeleteFunc(graph.Identity(s.Len()), func(op int32) bool { return s.Fixed(op) == shop.Unplanned })
 	slices.SortStableFunc(ops, func(a, b int32) int {

@@ -19,8 +19,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-// node is an operation, or the end of a machine, as seen from one end of time.
-type node struct {
+// vertex is an operation, or the end of a machine, as seen from one end of time.
+type vertex struct {
 	ready   int64 // the soft length of the paths that arrive by its job
 	reach   int64 // and of all, its own duration included
 	key     int64 // orders the next sweep
@@ -30,23 +30,23 @@ type node struct {
 
 const swept = -1
 
-// side is the graph as seen from one end of time. Its nodes are the operations, and then the ends of the machines.
-type side struct {
-	nodes    []node
-	blank    []node // the nodes as a sweep begins, but for their links
+// direction is the graph as seen from one end of time. Its vertices are the operations, and then the ends of the machines.
+type direction struct {
+	vertices []vertex
+	blank    []vertex // the vertices as a sweep begins, but for their links
 	onward   *graph.Arcs
 	backward bool
 }
 
-// task is an operation on its present machine.
-type task struct {
+// operation is an operation on its present machine.
+type operation struct {
 	duration int64 // in the graph's units
 	kept     int32 // the logarithm of 1 - exp(-duration)
 	machine  int32
 }
 
-// kind is what setups know of an operation, or of the end of a machine.
-type kind struct {
+// setupClass is what setups know of an operation, or of the end of a machine.
+type setupClass struct {
 	setup  int64
 	family int32
 }
@@ -55,21 +55,21 @@ type kind struct {
 type Graph struct {
 	_ cpu.Pad
 	*graph.Shop
-	heads, tails side
-	tasks        []task
-	takes        []int64   // each operation's duration in the shop's units
-	scale        float64   // the graph's units in one of the shop's
-	kinds        []kind    // by node, if there are setups
-	slowness     []float64 // of each machine: the time that passes for each unit in which it is open
+	heads, tails direction
+	tasks        []operation
+	takes        []int64      // each operation's duration in the shop's units
+	scale        float64      // the graph's units in one of the shop's
+	setupClasses []setupClass // by vertex, if there are setups
+	slowness     []float64    // of each machine: the time that passes for each unit in which it is open
 	meanSlowness float64
 	decoder      *serial.Decoder // if the shop is Timed
 	forward      graph.Solution  // its scratch
 	noise        int64           // times one
-	luck         uint64
+	randomBits   uint64
 
 	order, emitted []int32 // of the next sweep; of the last, reversed
 	buckets        []int32
-	lasts          []int32 // of each machine, the last node that the sweep has passed
+	lasts          []int32 // of each machine, the last vertex that the sweep has passed
 
 	pulls     []int64 // the logarithm of each job's weight
 	tie, firm int64   // that of the makespan's, and of a deadline's
@@ -83,17 +83,17 @@ type Graph struct {
 func New(s *graph.Shop, decoder *serial.Decoder) *Graph {
 	n := s.Len()
 	g := &Graph{
-		Shop: s, tasks: make([]task, n), takes: make([]int64, n), order: make([]int32, n), emitted: make([]int32, n),
+		Shop: s, tasks: make([]operation, n), takes: make([]int64, n), order: make([]int32, n), emitted: make([]int32, n),
 		buckets: make([]int32, n/2+2), lasts: make([]int32, s.Machines()),
 		starts: make([]int64, n), free: make([]int64, s.Machines()), ends: slices.Clone(s.Release),
 	}
-	newSide := func(back, onward *graph.Arcs) side {
-		d := side{make([]node, n+s.Machines()), make([]node, n), onward, onward == &s.Before}
+	newSide := func(back, onward *graph.Arcs) direction {
+		d := direction{make([]vertex, n+s.Machines()), make([]vertex, n), onward, onward == &s.Before}
 		for op := range int32(n) {
-			d.blank[op] = node{ready: never, key: math.MaxInt64, waiting: int32(len(back.Of(op)))}
+			d.blank[op] = vertex{ready: never, key: math.MaxInt64, waiting: int32(len(back.Of(op)))}
 		}
-		for end := n; end < len(d.nodes); end++ {
-			d.nodes[end] = node{reach: never, key: math.MaxInt64, waiting: swept}
+		for end := n; end < len(d.vertices); end++ {
+			d.vertices[end] = vertex{reach: never, key: math.MaxInt64, waiting: swept}
 		}
 		return d
 	}
@@ -103,7 +103,7 @@ func New(s *graph.Shop, decoder *serial.Decoder) *Graph {
 		g.decoder, g.ends, g.forward = decoder, decoder.Ends, graph.Solution{Order: make([]int32, n), Machine: make([]int32, n)}
 	}
 	if s.Problem().HasSetups() {
-		g.kinds = slices.Repeat([]kind{{family: shop.NoFamily}}, n+s.Machines())
+		g.setupClasses = slices.Repeat([]setupClass{{family: shop.NoFamily}}, n+s.Machines())
 	}
 	lightest := int64(shop.MaxWeight)
 	for _, weight := range s.Weight {
@@ -150,11 +150,11 @@ type Heat struct {
 	Noise float64
 }
 
-// Load replaces the graph's solution, its heat and its luck. It takes as long as a Sweep.
+// Load replaces the graph's solution, its heat and its random bits. It takes as long as a Sweep.
 func (g *Graph) Load(s graph.Solution, heat Heat, luck uint64) {
 	const longest = 1 << 40 // of the graph's times
 	g.scale = min(one/float64(heat.Softness*g.meanSlowness*float64(g.Typical)), longest/float64(g.Horizon()))
-	g.noise, g.luck = int64(heat.Noise*one), luck
+	g.noise, g.randomBits = int64(heat.Noise*one), luck
 	for op := range int32(g.Len()) {
 		if op == g.First[g.Job[op]] || g.Timed && (g.Fixed(op) != shop.Unplanned || g.Fixed(op-1) != shop.Unplanned) {
 			g.heads.blank[op].ready = g.scaled(g.Earliest(op))
@@ -168,11 +168,11 @@ func (g *Graph) Load(s graph.Solution, heat Heat, luck uint64) {
 			m = g.decoder.Machine(op, m)
 		}
 		g.assign(op, m, g.Choice(op, m))
-		link(g.heads.nodes, g.tails.nodes, g.lasts[m], op)
+		link(g.heads.vertices, g.tails.vertices, g.lasts[m], op)
 		g.lasts[m] = op
 	}
 	for m, last := range g.lasts {
-		link(g.heads.nodes, g.tails.nodes, last, int32(g.Len()+m))
+		link(g.heads.vertices, g.tails.vertices, last, int32(g.Len()+m))
 	}
 	g.follow(&g.heads)
 	g.time()
@@ -212,13 +212,13 @@ func (g *Graph) scaledOn(machine int32, open int64) int64 {
 
 func (g *Graph) assign(op, machine int32, c *graph.Choice) {
 	duration := g.scaledOn(machine, c.Duration)
-	g.tasks[op], g.takes[op] = task{duration, int32(differences.at(duration)), machine}, c.Duration
-	if g.kinds != nil {
-		g.kinds[op] = kind{c.Setup, c.Family}
+	g.tasks[op], g.takes[op] = operation{duration, int32(differences.at(duration)), machine}, c.Duration
+	if g.setupClasses != nil {
+		g.setupClasses[op] = setupClass{c.Setup, c.Family}
 	}
 }
 
-func link(in, out []node, first, second int32) {
+func link(in, out []vertex, first, second int32) {
 	out[first].machine, in[second].machine = second, first
 }
 

@@ -9,13 +9,13 @@ const patience = 2
 // gains from each unit of time that the job ends sooner.
 func (g *Graph) pull() {
 	span, worst := int64(never), int64(never)
-	g.eachEnd(func(j int, _ *node, end int64) {
+	g.eachEnd(func(j int, _ *vertex, end int64) {
 		span = soft(span, end)
 		if g.Objective == shop.Lateness && g.Due[j] != shop.NoDue {
 			worst = soft(worst, end-g.date(j, g.Due[j], end))
 		}
 	})
-	g.eachEnd(func(j int, last *node, end int64) {
+	g.eachEnd(func(j int, last *vertex, end int64) {
 		last.ready = g.tie - span
 		switch {
 		case g.Objective == shop.Makespan || g.Due[j] == shop.NoDue:
@@ -33,16 +33,16 @@ func (g *Graph) pull() {
 	})
 	for op := int32(0); g.Problem().Operations.Start != nil && int(op) < g.Len(); op++ {
 		if g.Fixed(op) != shop.Unplanned {
-			g.tails.blank[op].ready = g.firm - g.heads.nodes[op].reach
+			g.tails.blank[op].ready = g.firm - g.heads.vertices[op].reach
 		}
 	}
 }
 
 // eachEnd visits the last operation of each job, as the tails begin, and its soft end.
-func (g *Graph) eachEnd(visit func(j int, last *node, end int64)) {
+func (g *Graph) eachEnd(visit func(j int, last *vertex, end int64)) {
 	for j := range g.ends {
 		if last := g.First[j+1] - 1; last >= g.First[j] {
-			visit(j, &g.tails.blank[last], g.heads.nodes[last].reach)
+			visit(j, &g.tails.blank[last], g.heads.vertices[last].reach)
 		}
 	}
 }

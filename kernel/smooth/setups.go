@@ -5,8 +5,8 @@ type setups struct{ before, after, without int64 }
 
 func (s setups) added() int64 { return s.before + s.after - s.without }
 
-// between is the setup between two kinds that follow each other as seen from a side.
-func (g *Graph) between(in *side, machine int32, first, second kind) int64 {
+// between is the setup between two classes that follow each other as seen from a direction.
+func (g *Graph) between(in *direction, machine int32, first, second setupClass) int64 {
 	if in.backward {
 		first, second = second, first
 	}
@@ -14,23 +14,25 @@ func (g *Graph) between(in *side, machine int32, first, second kind) int64 {
 }
 
 // setupOf is the one that a sweep passes just before op.
-func (g *Graph) setupOf(in *side, op int32) int64 {
-	if g.kinds == nil {
+func (g *Graph) setupOf(in *direction, op int32) int64 {
+	if g.setupClasses == nil {
 		return 0
 	}
-	return g.between(in, g.tasks[op].machine, g.kinds[in.nodes[op].machine], g.kinds[op])
+	return g.between(in, g.tasks[op].machine, g.setupClasses[in.vertices[op].machine], g.setupClasses[op])
 }
 
-func (g *Graph) setupsAround(in *side, machine, pred int32, own kind, succ int32) setups {
-	return setups{g.between(in, machine, g.kinds[pred], own), g.between(in, machine, own, g.kinds[succ]), g.between(in, machine, g.kinds[pred], g.kinds[succ])}
+func (g *Graph) setupsAround(in *direction, machine, pred int32, own setupClass, succ int32) setups {
+	return setups{g.between(in, machine, g.setupClasses[pred], own), g.between(in, machine, own, g.setupClasses[succ]), g.between(in, machine, g.setupClasses[pred], g.setupClasses[succ])}
 }
 
 // gainsWithSetups is gainsBySwap where the setups change with the order. Each pair of a way in and a way out is
 // compared by itself, so that what the orders share is again left out.
-func (g *Graph) gainsWithSetups(in *side, tails []node, u, v int32) bool {
-	heads, machine := in.nodes, g.tasks[u].machine
+func (g *Graph) gainsWithSetups(in *direction, tails []vertex, u, v int32) bool {
+	heads, machine := in.vertices, g.tasks[u].machine
 	pred, succ := heads[u].machine, tails[v].machine
-	setup := func(first, second int32) int64 { return g.between(in, machine, g.kinds[first], g.kinds[second]) }
+	setup := func(first, second int32) int64 {
+		return g.between(in, machine, g.setupClasses[first], g.setupClasses[second])
+	}
 	uTakes, vTakes := g.tasks[u].duration, g.tasks[v].duration
 	uFirst, vFirst := uTakes+setup(u, v)+vTakes, vTakes+setup(v, u)+uTakes
 	toU, toV, fromU, fromV := setup(pred, u), setup(pred, v), setup(u, succ), setup(v, succ)

@@ -14,24 +14,24 @@ const (
 	entries  = 1024
 )
 
-type table [entries]int16
+type lookupTable [entries]int16
 
 // tabulate samples a function of a gap in the middle of each step.
-func tabulate(f func(gap float64) float64) (t table) {
+func tabulate(f func(gap float64) float64) (t lookupTable) {
 	for i := range entries - 1 {
 		t[i] = int16(math.Round(one * f((float64(i)+0.5)*(1<<stepBits)/one)))
 	}
 	return t
 }
 
-func (t *table) at(gap int64) int64 { return int64(t[min(uint64(gap)>>stepBits, entries-1)]) }
+func (t *lookupTable) at(gap int64) int64 { return int64(t[min(uint64(gap)>>stepBits, entries-1)]) }
 
 // They are only read.
 var (
 	sums        = tabulate(func(gap float64) float64 { return math.Log1p(math.Exp(-gap)) })
 	differences = tabulate(func(gap float64) float64 { return math.Log(-math.Expm1(-gap)) })
 	// logistic has the quantiles of that distribution.
-	logistic = func() (t table) {
+	logistic = func() (t lookupTable) {
 		for i := range t {
 			t[i] = int16(math.Round(one * math.Log((float64(i)+0.5)/(entries-0.5-float64(i)))))
 		}

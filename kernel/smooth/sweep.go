@@ -10,32 +10,32 @@ import (
 )
 
 // begin clears what a sweep is about to find.
-func (d *side) begin() {
-	nodes := d.nodes[:len(d.blank)]
+func (d *direction) begin() {
+	vertices := d.vertices[:len(d.blank)]
 	for op, blank := range d.blank {
-		n := &nodes[op]
+		n := &vertices[op]
 		n.ready, n.key, n.waiting = blank.ready, blank.key, blank.waiting
 	}
 }
 
-// pass ends op, which follows a swept node on its machine, and tells those that wait for it. Its key becomes no
+// pass ends op, which follows a swept vertex on its machine, and tells those that wait for it. Its key becomes no
 // greater than the given one.
-func (d *side) pass(op int32, setup, duration, key int64) {
-	nodes := d.nodes
-	n := &nodes[op]
-	pred := &nodes[n.machine]
+func (d *direction) pass(op int32, setup, duration, key int64) {
+	vertices := d.vertices
+	n := &vertices[op]
+	pred := &vertices[n.machine]
 	reach := soft(n.ready, pred.reach+setup) + duration
 	key = min(key, n.key, pred.key)
 	n.reach, n.key, n.waiting = reach, key, swept
 	for _, next := range d.onward.Of(op) {
-		n = &nodes[next]
+		n = &vertices[next]
 		n.ready, n.key = soft(n.ready, reach), min(n.key, key)
 		n.waiting--
 	}
 }
 
 // follow is a sweep without moves.
-func (g *Graph) follow(in *side) {
+func (g *Graph) follow(in *direction) {
 	in.begin()
 	for _, op := range g.order {
 		in.pass(op, g.setupOf(in, op), g.tasks[op].duration, 0)
@@ -45,10 +45,10 @@ func (g *Graph) follow(in *side) {
 
 // sweep is written for the way forward. Each operation may go to another machine, and then lets those behind it go first
 // for as long as that is better, give or take the noise.
-func (g *Graph) sweep(in, out *side) {
+func (g *Graph) sweep(in, out *direction) {
 	in.begin()
 	g.rewind()
-	heads, tails, tasks := in.nodes, out.nodes, g.tasks
+	heads, tails, tasks := in.vertices, out.vertices, g.tasks
 	left := len(g.emitted)
 	for _, op := range g.order {
 		if heads[op].waiting == swept {
@@ -66,7 +66,7 @@ func (g *Graph) sweep(in, out *side) {
 				passed = next
 			}
 			var setup int64
-			if g.kinds != nil { // which spares a plain shop the call
+			if g.setupClasses != nil { // which spares a plain shop the call
 				setup = g.setupOf(in, passed)
 			}
 			in.pass(passed, setup, tasks[passed].duration, tails[passed].reach)
@@ -84,8 +84,8 @@ func (g *Graph) sweep(in, out *side) {
 // draw returns 32 random bits.
 func (g *Graph) draw() uint64 {
 	const multiplier, increment = 6364136223846793005, 1442695040888963407 // Knuth's
-	g.luck = g.luck*multiplier + increment
-	return g.luck >> 32
+	g.randomBits = g.randomBits*multiplier + increment
+	return g.randomBits >> 32
 }
 
 // gains decides on a move by how much it changes the soft length of the paths that it touches.
@@ -94,11 +94,11 @@ func (g *Graph) gains(change int64) bool {
 }
 
 // gainsBySwap judges whether v, which is ready, should go before u. What both orders share is left out of the sums.
-func (g *Graph) gainsBySwap(in *side, tails []node, u, v int32) bool {
-	if g.kinds != nil {
+func (g *Graph) gainsBySwap(in *direction, tails []vertex, u, v int32) bool {
+	if g.setupClasses != nil {
 		return g.gainsWithSetups(in, tails, u, v)
 	}
-	heads := in.nodes
+	heads := in.vertices
 	enter, leave := heads[heads[u].machine].reach, tails[tails[v].machine].reach
 	uReady, vReady, uKept, vKept := heads[u].ready, heads[v].ready, int64(g.tasks[u].kept), int64(g.tasks[v].kept)
 	return g.gains(
@@ -111,8 +111,8 @@ func (g *Graph) gainsBySwap(in *side, tails []node, u, v int32) bool {
 const transferCalm, thriftHalves = 5, 3
 
 // transfer may take op, which is first among what is left of its machine, to that place on another.
-func (g *Graph) transfer(in *side, tails []node, op int32) {
-	heads, choices, own := in.nodes, g.Choices(op), g.tasks[op].machine
+func (g *Graph) transfer(in *direction, tails []vertex, op int32) {
+	heads, choices, own := in.vertices, g.Choices(op), g.tasks[op].machine
 	lot := g.draw() * uint64(len(choices))
 	c := &choices[lot>>32]
 	machine := c.From + int32(lot&math.MaxUint32*uint64(c.To-c.From)>>32)
@@ -122,8 +122,8 @@ func (g *Graph) transfer(in *side, tails []node, op int32) {
 	pred, succ, newPred := heads[op].machine, tails[op].machine, g.lasts[machine]
 	newSucc, was, duration := tails[newPred].machine, g.tasks[op].duration, g.scaledOn(machine, c.Duration)
 	var here, there setups
-	if g.kinds != nil {
-		here, there = g.setupsAround(in, own, pred, g.kinds[op], succ), g.setupsAround(in, machine, newPred, kind{c.Setup, c.Family}, newSucc)
+	if g.setupClasses != nil {
+		here, there = g.setupsAround(in, own, pred, g.setupClasses[op], succ), g.setupsAround(in, machine, newPred, setupClass{c.Setup, c.Family}, newSucc)
 	}
 	through := func(pred, succ int32, duration int64, s setups) int64 {
 		return soft(heads[pred].reach+s.before, heads[op].ready) + duration + soft(tails[op].ready, s.after+tails[succ].reach)
@@ -141,16 +141,16 @@ func (g *Graph) transfer(in *side, tails []node, op int32) {
 
 // reorder lists the operations for the way back, by how early they end in that direction, so that whatever could pass
 // an operation is ready by its turn. The keys never rise along an arc, and the sort is stable, so the order is topological.
-func (g *Graph) reorder(nodes []node) {
+func (g *Graph) reorder(vertices []vertex) {
 	least, most := int64(math.MaxInt64), int64(math.MinInt64)
-	for i := range nodes {
-		least, most = min(least, nodes[i].key), max(most, nodes[i].key)
+	for i := range vertices {
+		least, most = min(least, vertices[i].key), max(most, vertices[i].key)
 	}
 	buckets := g.buckets
 	shift := uint(bits.Len64(uint64(most-least)/uint64(len(buckets)-1))) & 63
 	clear(buckets)
-	for i := range nodes {
-		buckets[(nodes[i].key-least)>>shift+1]++
+	for i := range vertices {
+		buckets[(vertices[i].key-least)>>shift+1]++
 	}
 	var sum int32
 	for i, count := range buckets {
@@ -158,8 +158,8 @@ func (g *Graph) reorder(nodes []node) {
 		buckets[i] = sum
 	}
 	for _, op := range g.emitted {
-		place := &buckets[(nodes[op].key-least)>>shift]
-		g.order[*place] = op
-		*place++
+		next := &buckets[(vertices[op].key-least)>>shift]
+		g.order[*next] = op
+		*next++
 	}
 }

@@ -49,7 +49,7 @@ type planCheck struct {
 	nodes      map[string]int32
 	down       map[string]bool
 	ends       map[string]int64
-	loads      *loads
+	loads      *nodeLoads
 	limits     *limitLoads
 	closed     map[string][]Reservation
 	everywhere []Reservation

@@ -7,7 +7,7 @@ const jobSlots = "room for jobs"
 
 // limitLoads adds up what jobs hold of each limit, which it takes for a node.
 type limitLoads struct {
-	*loads
+	*nodeLoads
 	numbers map[string]int32
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/gridsched/gridsched/internal/radix"
 )
 
-// loads adds up what jobs hold of each node, for the checks.
-type loads struct {
+// nodeLoads adds up what jobs hold of each node, for the checks.
+type nodeLoads struct {
 	kind     string // what the nodes stand for, in a message
 	nodes    []Node
 	names    []string  // of the resources; the last stands for any that no node has
@@ -31,21 +31,21 @@ type stay struct {
 	reservation string // that it is, or may run in
 }
 
-func newLoads(nodes []Node) *loads {
+func newLoads(nodes []Node) *nodeLoads {
 	names := map[string]bool{}
 	for _, node := range nodes {
 		for name := range node.Resources {
 			names[name] = true
 		}
 	}
-	l := &loads{kind: "node", nodes: nodes, names: append(slices.Sorted(maps.Keys(names)), "of a resource")}
+	l := &nodeLoads{kind: "node", nodes: nodes, names: append(slices.Sorted(maps.Keys(names)), "of a resource")}
 	for _, node := range nodes {
 		l.capacity = append(l.capacity, l.row(node.Resources))
 	}
 	return l
 }
 
-func (l *loads) row(amounts Resources) []int64 {
+func (l *nodeLoads) row(amounts Resources) []int64 {
 	row, known := make([]int64, len(l.names)), l.names[:len(l.names)-1]
 	for name, amount := range amounts {
 		i, found := slices.BinarySearch(known, name)
@@ -57,12 +57,12 @@ func (l *loads) row(amounts Resources) []int64 {
 	return row
 }
 
-func (l *loads) newStay(start, end int64, each Resources, whole bool) int {
+func (l *nodeLoads) newStay(start, end int64, each Resources, whole bool) int {
 	l.stays = append(l.stays, stay{start: start, end: end, each: l.row(each), whole: whole})
 	return len(l.stays) - 1
 }
 
-func (l *loads) add(node int32, index int, shares int32) {
+func (l *nodeLoads) add(node int32, index int, shares int32) {
 	l.stays[index].parts = append(l.stays[index].parts, Part{node, shares})
 	if l.stays[index].reserves {
 		if l.present == nil {
@@ -73,7 +73,7 @@ func (l *loads) add(node int32, index int, shares int32) {
 }
 
 // check goes through the stays in order of time, and returns the first moment at which a node is over capacity.
-func (l *loads) check() error {
+func (l *nodeLoads) check() error {
 	starts, ends, used := make([]int64, len(l.stays)), make([]int64, len(l.stays)), make([]int64, len(l.nodes)*len(l.names))
 	for i, s := range l.stays {
 		starts[i], ends[i] = s.start, s.end
@@ -91,14 +91,14 @@ func (l *loads) check() error {
 }
 
 // amount is what a stay takes of a resource on one of its nodes.
-func (l *loads) amount(s *stay, part Part, resource int) int64 {
+func (l *nodeLoads) amount(s *stay, part Part, resource int) int64 {
 	if s.whole {
 		return l.capacity[part.Node][resource]
 	}
 	return s.each[resource] * int64(part.Shares)
 }
 
-func (l *loads) count(used []int64, s *stay, sign int64) (err error) {
+func (l *nodeLoads) count(used []int64, s *stay, sign int64) (err error) {
 	for _, part := range s.parts {
 		row := used[int(part.Node)*len(l.names):]
 		for i := 0; i < len(l.names) && !s.reserves; i++ {
@@ -121,7 +121,7 @@ func (l *loads) count(used []int64, s *stay, sign int64) (err error) {
 }
 
 // checkReserved sees that each planned job on a node leaves what is reserved for others.
-func (l *loads) checkReserved(node int32, used []int64, time int64) error {
+func (l *nodeLoads) checkReserved(node int32, used []int64, time int64) error {
 	present := l.present[node]
 	amount := func(s *stay, resource int) int64 {
 		return l.amount(s, s.parts[slices.IndexFunc(s.parts, func(part Part) bool { return part.Node == node })], resource)

@@ -118,13 +118,13 @@ func (p *Problem) Under(ruleFor func(Origin) Rule) (*Problem, Ruling, error) {
 		ruled.Placement = &Placement{Nodes: p.Clusters.Nodes()}
 	}
 	var ruling Ruling
-	judge := judge{ruled.Placement, map[size]verdict{}}
+	judge := admission{ruled.Placement, map[jobShape]verdict{}}
 	for i, origin := range origins {
 		job, rule, unlimited, demand := p.Jobs.At(i), &ruled.Rules[origin], !p.HasLimit(i), Demand{Nodes: 1}
 		if p.Placement != nil {
 			demand = p.Placement.Demands[i]
 		}
-		v := judge.verdict(size{job.Procs, demand, rule})
+		v := judge.verdict(jobShape{job.Procs, demand, rule})
 		switch {
 		case !v.fits:
 			ruling.NoPartition++
@@ -172,13 +172,13 @@ func (p *Problem) number(other *Problem, ruleFor func(Origin) Rule) []int32 {
 	return byJob
 }
 
-// judge remembers whether jobs of each size could ever start.
-type judge struct {
+// admission remembers whether jobs of each size could ever start.
+type admission struct {
 	*Placement
-	verdicts map[size]verdict
+	verdicts map[jobShape]verdict
 }
 
-type size struct {
+type jobShape struct {
 	procs  int32
 	demand Demand
 	rule   *Rule
@@ -189,7 +189,7 @@ type verdict struct {
 	fits, allowed bool
 }
 
-func (j judge) verdict(s size) verdict {
+func (j admission) verdict(s jobShape) verdict {
 	if j.Placement == nil {
 		return verdict{fits: true, allowed: true}
 	}

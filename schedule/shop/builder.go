@@ -14,7 +14,7 @@ type Builder struct {
 	resources map[string]int32
 	jobs      map[string]int
 	families  map[string]int32
-	links     []link
+	links     []namedArc
 	sum       tally
 	err       error
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// link is an arc by names, which may be those of a later job. An empty stage is the job's last.
-type link struct {
+// namedArc is an arc by names, which may be those of a later job. An empty stage is the job's last.
+type namedArc struct {
 	job, stage string
 	after      int32 // the operation that waits
 	owner      int   // its job
@@ -39,7 +39,7 @@ func (b *Builder) Deadline(time int64) *Builder {
 func (b *Builder) After(jobs ...string) *Builder {
 	for i := 0; i < len(jobs) && b.hasJob(); i++ {
 		j := b.p.Jobs.Len() - 1
-		b.links = append(b.links, link{job: jobs[i], after: b.p.Jobs.First[j], owner: j})
+		b.links = append(b.links, namedArc{job: jobs[i], after: b.p.Jobs.First[j], owner: j})
 	}
 	return b
 }
@@ -48,7 +48,7 @@ func (b *Builder) After(jobs ...string) *Builder {
 // from 0; an empty one is the job's last.
 func (b *Builder) WaitsFor(job, stage string) *Builder {
 	if b.hasStage() {
-		b.links = append(b.links, link{job, stage, int32(b.p.Operations.Len() - 1), b.p.Jobs.Len() - 1})
+		b.links = append(b.links, namedArc{job, stage, int32(b.p.Operations.Len() - 1), b.p.Jobs.Len() - 1})
 	}
 	return b
 }

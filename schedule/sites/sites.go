@@ -61,13 +61,13 @@ func (p *Problem) Select(sites []int) *Problem {
 	return &Problem{pick(p.Name, sites), pick(p.Servers, sites), pick(p.ServiceRate, sites), pick(p.Delay, sites), pick(p.Background, sites), pick(p.MaxRate, sites)}
 }
 
-func pick[T string | int32 | float64](values []T, places []int) []T {
+func pick[T string | int32 | float64](values []T, positions []int) []T {
 	if values == nil {
 		return nil
 	}
-	picked := make([]T, len(places))
-	for i, place := range places {
-		picked[i] = values[place]
+	picked := make([]T, len(positions))
+	for i, position := range positions {
+		picked[i] = values[position]
 	}
 	return picked
 }

@@ -62,19 +62,19 @@ func (a *auction) sell(q query, answers view) (site int, settled bool) {
 	if len(a.asks) == 0 {
 		return 0, false
 	}
-	funds := a.till.funds(q.Job)
+	funds := a.cashier.funds(q.Job)
 	var winner int
 	var price float64
 	if len(a.asks) > 1 {
 		winner, price = award(a.options.Auction, a.asks, q.answering, funds)
 	} else {
-		price = a.till.quote(q.Job, a.bidders[0], a.till.list[a.bidders[0]]) // a lone bidder gets its list price
+		price = a.cashier.quote(q.Job, a.bidders[0], a.cashier.list[a.bidders[0]]) // a lone bidder gets its list price
 	}
 	if winner < 0 || price > funds { // a site further off may be cheaper
 		return Rejected, q.asked.whole
 	}
 	site = a.bidders[winner]
-	a.till.sell(q.Job, site, price/a.till.quote(q.Job, site, 1))
+	a.cashier.sell(q.Job, site, price/a.cashier.quote(q.Job, site, 1))
 	return site, true
 }
 
@@ -84,7 +84,7 @@ func (a *auction) collect(job Job, answers *view, kinds [][]path) {
 	asks, bidders := a.asks[:0], a.bidders[:0]
 	first, least, second, soonest := 0, math.Inf(1), math.Inf(1), 0.0
 	for _, paths := range kinds {
-		listed := a.till.quote(job, int(paths[0].site), a.till.list[paths[0].site])
+		listed := a.cashier.quote(job, int(paths[0].site), a.cashier.list[paths[0].site])
 		if listed > second || listed == second && soonest == 0 {
 			continue
 		}

@@ -37,7 +37,7 @@ func TestAnAuctionSellsAsIfEverySiteHadBid(t *testing.T) {
 			_, want := Award(format, asks, math.Inf(1))
 			f.Submit(job)
 			placed, _, _ := f.Run(0)
-			if got := f.till.quote(job, placed[0].Site, f.till.Rate[id]); math.Abs(got-want) > 1e-12*want {
+			if got := f.cashier.quote(job, placed[0].Site, f.cashier.Rate[id]); math.Abs(got-want) > 1e-12*want {
 				t.Fatalf("seed %d: job %d is sold for %v, want %v", seed, id, got, want)
 			}
 		}

@@ -49,20 +49,20 @@ type Job struct {
 // mechanism is one way to find sites.
 type mechanism interface {
 	// find starts at the job's home, and ends in a call of Federation's deliver, arrive, retry or reject.
-	find(r request)
+	find(r attempt)
 	// changed is called at a site when it has left or joined, or has so many more processors to offer.
 	changed(site int, freed int32)
 }
 
-// request is one try at placing a job.
-type request struct {
+// attempt is one try at placing a job.
+type attempt struct {
 	Job
 	home  int
 	tries int // that have failed
 }
 
 type delivery struct {
-	request
+	attempt
 	site int
 }
 
@@ -91,7 +91,7 @@ type Federation struct {
 	absences         []int // that each site is in
 	widest           int32 // of the sites that have not left for good
 	gone             []bool
-	till             *till // nil if jobs do not pay
+	cashier          *cashier // nil if jobs do not pay
 	arrivals         []Job
 	placed, returned []Placement
 	departed         []int
@@ -123,7 +123,7 @@ func New(name string, clusters batch.Clusters, options Options, seed uint64) (*F
 	for _, c := range clusters {
 		f.loads = append(f.loads, Idle(c))
 	}
-	f.deliveries = newMailbox(&f.clock, func(d delivery) { f.arrive(d.request, d.site) })
+	f.deliveries = newMailbox(&f.clock, func(d delivery) { f.arrive(d.attempt, d.site) })
 	f.mechanism = f.newMechanism(name)
 	for _, a := range options.Absences {
 		f.at(a.Leave*second, func() { f.leave(a.Site, a.Join == federation.Forever) })
@@ -162,15 +162,15 @@ func (f *Federation) newMechanism(name string) mechanism {
 
 // Accounts is nil unless jobs pay.
 func (f *Federation) Accounts() *federation.Accounts {
-	if f.till == nil {
+	if f.cashier == nil {
 		return nil
 	}
-	return &f.till.Accounts
+	return &f.cashier.Accounts
 }
 
 // Submit takes a job that is no wider than the widest cluster. It enters with the next Run.
 func (f *Federation) Submit(job Job) {
-	f.till.open(job)
+	f.cashier.open(job)
 	f.arrivals = append(f.arrivals, job)
 }
 
@@ -178,13 +178,13 @@ func (f *Federation) Submit(job Job) {
 func (f *Federation) Finish(now int64, job Job, site int, ran int64) {
 	f.runUntil(now*second - 1)
 	f.now = now * second
-	f.till.settle(job, site, ran)
+	f.cashier.settle(job, site, ran)
 	f.count(site, job, -1)
 }
 
 // Recall takes back a job that still waits at a site that has left. Call Run again afterwards.
 func (f *Federation) Recall(job Job, site int) {
-	f.till.settle(job, site, 0)
+	f.cashier.settle(job, site, 0)
 	f.count(site, job, -1)
 	f.send(site, f.options.Home(job.User, len(f.clusters)), func() { f.enter(job, 0) })
 }
@@ -211,7 +211,7 @@ func (f *Federation) Next() (time int64, due bool) {
 
 func (f *Federation) enter(job Job, tries int) {
 	if f.mayRun(job) {
-		f.mechanism.find(request{job, f.options.Home(job.User, len(f.clusters)), tries})
+		f.mechanism.find(attempt{job, f.options.Home(job.User, len(f.clusters)), tries})
 	}
 }
 
@@ -223,12 +223,12 @@ func (f *Federation) mayRun(job Job) bool {
 }
 
 // ttl doubles with each try, so that a request in the end reaches every site.
-func (f *Federation) ttl(r request, otherwise int) int {
+func (f *Federation) ttl(r attempt, otherwise int) int {
 	return min(MaxTTL, cmp.Or(f.options.TTL, otherwise)<<min(r.tries, 16))
 }
 
 // retry starts a request again after a pause, which doubles from a second to about 17 minutes.
-func (f *Federation) retry(r request) {
+func (f *Federation) retry(r attempt) {
 	f.Traffic.Failed++
 	f.after(second<<min(r.tries, 10), func() { f.enter(r.Job, r.tries+1) })
 }
@@ -245,16 +245,16 @@ func (f *Federation) carry(from, to int, jobs int64) int64 {
 }
 
 // deliver sends a job to the site that was chosen for it, and returns the delay.
-func (f *Federation) deliver(r request, from, site int) int64 {
+func (f *Federation) deliver(r attempt, from, site int) int64 {
 	delay := f.carry(from, site, 1)
 	f.deliveries.post(delay, delivery{r, site})
 	return delay
 }
 
 // arrive puts a job in a site's queue. If the site has left meanwhile, the job goes home and is tried again.
-func (f *Federation) arrive(r request, site int) {
+func (f *Federation) arrive(r attempt, site int) {
 	if f.Away(site) {
-		f.till.settle(r.Job, site, 0)
+		f.cashier.settle(r.Job, site, 0)
 		f.mechanism.changed(site, r.Procs)
 		f.send(site, r.home, func() { f.retry(r) })
 		return
@@ -263,7 +263,7 @@ func (f *Federation) arrive(r request, site int) {
 	f.count(site, r.Job, 1)
 }
 
-func (f *Federation) reject(r request) { f.placed = append(f.placed, Placement{r.ID, Rejected}) }
+func (f *Federation) reject(r attempt) { f.placed = append(f.placed, Placement{r.ID, Rejected}) }
 
 func (f *Federation) count(site int, job Job, sign int64) {
 	f.loads[site].Add(f.clusters[site], job, sign)

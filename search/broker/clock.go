@@ -8,7 +8,7 @@ const second = 1000
 // clock runs what is to happen in order of time. The simulator's instants are whole seconds, and messages are quicker.
 type clock struct {
 	now     int64
-	events  heap.Heap // of places in actions
+	events  heap.Heap // of positions in actions
 	actions slots[func()]
 }
 
@@ -68,23 +68,23 @@ func (m *mailbox[T]) post(delay int64, message T) {
 	m.clock.at(m.clock.now+delay, e.open)
 }
 
-// slots keeps values at numbered places, for a heap to refer to.
+// slots keeps values at numbered positions, for a heap to refer to.
 type slots[T any] struct {
 	values []T
 	vacant []int32
 }
 
-func (s *slots[T]) put(value T) (place int32) {
+func (s *slots[T]) put(value T) (position int32) {
 	if len(s.vacant) == 0 {
 		s.values = append(s.values, value)
 		return int32(len(s.values) - 1)
 	}
-	place = s.vacant[len(s.vacant)-1]
-	s.vacant, s.values[place] = s.vacant[:len(s.vacant)-1], value
-	return place
+	position = s.vacant[len(s.vacant)-1]
+	s.vacant, s.values[position] = s.vacant[:len(s.vacant)-1], value
+	return position
 }
 
-func (s *slots[T]) take(place int32) T {
-	s.vacant = append(s.vacant, place)
-	return s.values[place]
+func (s *slots[T]) take(position int32) T {
+	s.vacant = append(s.vacant, position)
+	return s.values[position]
 }

@@ -30,7 +30,7 @@ type replies struct {
 }
 
 type query struct {
-	request
+	attempt
 	began     int64
 	asked     *audience
 	answering int
@@ -49,10 +49,10 @@ func newFlood(f *Federation) *flood {
 func (f *flood) changed(site int, _ int32) { f.publish(site, f.load(site)) }
 
 // audienceOf grows with each try, up to all the sites.
-func (f *flood) audienceOf(r request) *audience {
+func (f *flood) audienceOf(r attempt) *audience {
 	known := f.audiences[r.home]
 	for len(known) == 0 || len(known) <= r.tries && !known[len(known)-1].whole {
-		known = append(known, f.newAudience(r.home, f.ttl(request{tries: len(known)}, nearby)))
+		known = append(known, f.newAudience(r.home, f.ttl(attempt{tries: len(known)}, nearby)))
 		f.audiences[r.home] = known
 	}
 	return known[min(r.tries, len(known)-1)]
@@ -85,7 +85,7 @@ func (a *audience) width(procs int32) (at int, known bool) {
 	return slices.BinarySearchFunc(a.widths, procs, func(w replies, procs int32) int { return cmp.Compare(w.procs, procs) })
 }
 
-func (f *flood) find(r request) {
+func (f *flood) find(r attempt) {
 	asked := f.audienceOf(r)
 	at, _ := asked.width(r.Procs)
 	f.Traffic.Messages += asked.flood + asked.widths[at].messages
@@ -96,10 +96,10 @@ func (f *flood) conclude(q query) {
 	site, settled := f.choose(q, f.look(q.home, q.began))
 	switch {
 	case !settled:
-		f.retry(q.request)
+		f.retry(q.attempt)
 	case site == Rejected:
-		f.reject(q.request)
+		f.reject(q.attempt)
 	default:
-		f.consign(q.home, site, q.Job, f.deliver(q.request, q.home, site))
+		f.consign(q.home, site, q.Job, f.deliver(q.attempt, q.home, site))
 	}
 }

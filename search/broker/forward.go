@@ -13,7 +13,7 @@ func Hops() []string { return []string{"random", "learned", "best", "hybrid"} }
 // with the least wait that it has met. The outcome goes back along its way, and the sites there learn from it.
 type forward struct {
 	*Federation
-	learned [][widths]int // for each site, 1 + the place of a link, or 0
+	learned [][widths]int // for each site, 1 + the position of a link, or 0
 	found   [][]int64     // for each site and link
 }
 
@@ -22,14 +22,14 @@ const widths = 32
 
 // walk is a request on its way.
 type walk struct {
-	request
+	attempt
 	at, left int
-	best     offer
-	trail    []step
+	best     siteWait
+	trail    []hop
 	onward   func()
 }
 
-type step struct{ site, link int }
+type hop struct{ site, link int }
 
 func newForward(f *Federation) *forward {
 	w := &forward{Federation: f, learned: make([][widths]int, len(f.links))}
@@ -41,13 +41,13 @@ func newForward(f *Federation) *forward {
 
 func (*forward) changed(int, int32) {}
 
-func (f *forward) find(r request) {
+func (f *forward) find(r attempt) {
 	const ttl = 16 // as many sites as a flood reaches in 2 hops
 	if f.offerOf(r.home, r.Job).wait == 0 {
 		f.arrive(r, r.home)
 		return
 	}
-	w := &walk{request: r, at: r.home, left: f.ttl(r, ttl), best: noOffer, trail: make([]step, 0, ttl)}
+	w := &walk{attempt: r, at: r.home, left: f.ttl(r, ttl), best: noOffer, trail: make([]hop, 0, ttl)}
 	w.onward = func() { f.visit(w) }
 	f.visit(w)
 }
@@ -57,9 +57,9 @@ func (f *forward) visit(w *walk) {
 		w.best = here
 	}
 	if w.best.wait > 0 && w.left > 0 && len(f.links[w.at]) > 0 {
-		place := f.choose(w)
-		l := f.links[w.at][place]
-		w.trail, w.at, w.left = append(w.trail, step{w.at, place}), l.to, w.left-1
+		position := f.choose(w)
+		l := f.links[w.at][position]
+		w.trail, w.at, w.left = append(w.trail, hop{w.at, position}), l.to, w.left-1
 		f.Traffic.Messages, f.Traffic.Hops = f.Traffic.Messages+1, f.Traffic.Hops+1
 		f.after(l.delay, w.onward)
 		return
@@ -68,18 +68,18 @@ func (f *forward) visit(w *walk) {
 		f.answer(w)
 	}
 	if w.best.site < 0 {
-		f.send(w.at, w.home, func() { f.retry(w.request) })
+		f.send(w.at, w.home, func() { f.retry(w.attempt) })
 	} else {
-		f.deliver(w.request, w.at, w.best.site)
+		f.deliver(w.attempt, w.at, w.best.site)
 	}
 }
 
-// choose returns the place of a link. It shuns the sites just visited, and what was learned once a try has failed.
+// choose returns the position of a link. It shuns the sites just visited, and what was learned once a try has failed.
 func (f *forward) choose(w *walk) int {
 	const remembered = 16
 	links, recent := f.links[w.at], w.trail[max(0, len(w.trail)-remembered):]
-	isNew := func(place int) bool {
-		return !slices.ContainsFunc(recent, func(s step) bool { return s.site == links[place].to })
+	isNew := func(position int) bool {
+		return !slices.ContainsFunc(recent, func(s hop) bool { return s.site == links[position].to })
 	}
 	hop, learned := f.options.Hop, f.learned[w.at][bits.Len32(uint32(w.Procs))]-1
 	if (hop == "learned" || hop == "hybrid") && w.tries == 0 && learned >= 0 && isNew(learned) {
@@ -88,9 +88,9 @@ func (f *forward) choose(w *walk) int {
 	first := f.random.Below(len(links))
 	chosen, most := first, int64(-1)
 	for i := range links {
-		place := (first + i) % len(links)
-		if found := f.found[w.at][place]; found > most && isNew(place) {
-			chosen, most = place, found
+		position := (first + i) % len(links)
+		if found := f.found[w.at][position]; found > most && isNew(position) {
+			chosen, most = position, found
 			if hop != "best" && hop != "hybrid" || w.tries > 0 {
 				break
 			}

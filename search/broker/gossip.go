@@ -51,10 +51,10 @@ func (g *gossip) changed(site int, _ int32) {
 	g.Traffic.Messages += g.audience[site]
 }
 
-func (g *gossip) find(r request) { g.ask(r, r.home, g.ttl(r, nearby)) }
+func (g *gossip) find(r attempt) { g.ask(r, r.home, g.ttl(r, nearby)) }
 
 // ask chooses among the sites that one has heard of. If none of them could ever run the job, a random neighbour is asked.
-func (g *gossip) ask(r request, at, ttl int) {
+func (g *gossip) ask(r attempt, at, ttl int) {
 	v, heard := g.look(at, g.now), g.heard[at]
 	best := v.best(heard, r.Job)
 	switch {

@@ -33,18 +33,18 @@ func (l Load) Wait(procs, of int32) float64 {
 	return l.work / float64(of)
 }
 
-// offer is a site and a job's expected wait there.
-type offer struct {
+// siteWait is a site and a job's expected wait there.
+type siteWait struct {
 	site int
 	wait float64
 }
 
-var noOffer = offer{site: -1, wait: math.Inf(1)}
+var noOffer = siteWait{site: -1, wait: math.Inf(1)}
 
 // offerOf has an infinite wait if the site is absent or too narrow.
-func (f *Federation) offerOf(site int, job Job) offer {
+func (f *Federation) offerOf(site int, job Job) siteWait {
 	if job.Procs > f.clusters[site].Procs {
 		return noOffer
 	}
-	return offer{site, f.load(site).Wait(job.Procs, f.clusters[site].Procs)}
+	return siteWait{site, f.load(site).Wait(job.Procs, f.clusters[site].Procs)}
 }

@@ -17,7 +17,7 @@ type news struct {
 	past   [][]bulletin // of each site, oldest first, for as long as any may be on its way
 	memory int64        // the age past which no news is looked at
 	lag    int64        // pushed or answered
-	sent   consignments
+	sent   inTransit
 	kindOf []int64 // equal for sites of one speed and price
 
 	// Scratch space:
@@ -91,8 +91,8 @@ func (v *view) load(p *path) Load {
 func (n *news) rankKinds() {
 	compare := func(a, b int32) int {
 		order := cmp.Compare(n.clusters[b].Speed, n.clusters[a].Speed)
-		if order == 0 && n.till != nil {
-			return cmp.Compare(n.till.list[a], n.till.list[b])
+		if order == 0 && n.cashier != nil {
+			return cmp.Compare(n.cashier.list[a], n.cashier.list[b])
 		}
 		return order
 	}
@@ -116,13 +116,13 @@ func (n *news) fastestFirst(paths []path) {
 }
 
 // best returns the first of the least waits for a job at the ends of some paths.
-func (v *view) best(paths []path, job Job) offer {
+func (v *view) best(paths []path, job Job) siteWait {
 	best := noOffer
 	for i := 0; i < len(paths) && best.wait > 0; i++ {
 		p := &paths[i]
 		if procs := v.clusters[p.site].Procs; job.Procs <= procs {
 			if wait := v.load(p).Wait(job.Procs, procs); wait < best.wait {
-				best = offer{int(p.site), wait}
+				best = siteWait{int(p.site), wait}
 			}
 		}
 	}
@@ -134,6 +134,6 @@ func (n *news) consign(from, site int, job Job, delay int64) {
 	if delay > 0 {
 		var load Load
 		load.Add(n.clusters[site], job, 1)
-		n.sent.add(from, consignment{load, site}, n.now+delay-n.lag*delay)
+		n.sent.add(from, sentJob{load, site}, n.now+delay-n.lag*delay)
 	}
 }

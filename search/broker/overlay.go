@@ -61,14 +61,14 @@ func newOverlay(sites int, links []federation.Link) overlay {
 		alike: !slices.ContainsFunc(links, func(l federation.Link) bool { return l.Delay != links[0].Delay }),
 		best:  make([]path, sites), found: make([]path, sites), keys: make([]int64, sites), open: make(heap.Heap, sites),
 	}
-	places := map[[2]int]int{}
+	positions := map[[2]int]int{}
 	for _, l := range links {
 		for _, ends := range [][2]int{{l.From, l.To}, {l.To, l.From}} {
 			from, delay := ends[0], l.Delay.Round(time.Millisecond).Milliseconds()
-			if place, known := places[ends]; known {
-				o.links[from][place].delay = min(o.links[from][place].delay, delay)
+			if position, known := positions[ends]; known {
+				o.links[from][position].delay = min(o.links[from][position].delay, delay)
 			} else if l.From != l.To {
-				places[ends], o.links[from] = len(o.links[from]), append(o.links[from], link{ends[1], delay})
+				positions[ends], o.links[from] = len(o.links[from]), append(o.links[from], link{ends[1], delay})
 			}
 		}
 	}

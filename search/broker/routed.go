@@ -54,10 +54,10 @@ func (r *routed) changed(site int, _ int32) {
 	}
 }
 
-func (r *routed) find(q request) { r.route(q, q.home, cmp.Or(r.options.TTL, nearby)) }
+func (r *routed) find(q attempt) { r.route(q, q.home, cmp.Or(r.options.TTL, nearby)) }
 
 // route looks a job up in one site's table. If the job's site turns out to be full, that looks again, so many times.
-func (r *routed) route(q request, at, detours int) {
+func (r *routed) route(q attempt, at, detours int) {
 	best := r.offerOf(at, q.Job)
 	if best.wait > 0 {
 		table := r.look(at, r.now)
@@ -77,13 +77,13 @@ func (r *routed) route(q request, at, detours int) {
 
 func (r *routed) reached(l leg) {
 	if l.detours > 0 && r.offerOf(l.site, l.Job).wait > 0 {
-		r.route(l.request, l.site, l.detours-1)
+		r.route(l.attempt, l.site, l.detours-1)
 	} else {
-		r.arrive(l.request, l.site)
+		r.arrive(l.attempt, l.site)
 	}
 }
 
-func (r *routed) wideEnough(at int, q request) int {
+func (r *routed) wideEnough(at int, q attempt) int {
 	var sites []int
 	for _, p := range r.explore(at, len(r.links)) {
 		if q.Procs <= r.clusters[p.site].Procs && len(sites) <= q.tries {

@@ -17,13 +17,13 @@ type exchange struct {
 	open        []int32 // the same, but -1 while the hub takes the site to be absent
 	told, heard []int   // how often each site has said that it has left or joined, and the most that the hub has heard
 	waiting     queue.Queue
-	held        map[int32]request
-	requests    *mailbox[request]
+	held        map[int32]attempt
+	requests    *mailbox[attempt]
 	notices     *mailbox[notice]
 	// arrival is called with each job that reaches the hub, sale with each that is to go to a site, and surplus with a site
 	// whose offer no job takes.
-	arrival func(r request)
-	sale    func(r request, site int)
+	arrival func(r attempt)
+	sale    func(r attempt, site int)
 	surplus func(site int)
 }
 
@@ -34,25 +34,25 @@ type notice struct {
 }
 
 func newExchange(f *Federation) *exchange {
-	e := &exchange{Federation: f, held: map[int32]request{}, surplus: func(int) {}}
+	e := &exchange{Federation: f, held: map[int32]attempt{}, surplus: func(int) {}}
 	for _, c := range f.clusters {
 		e.offered, e.open = append(e.offered, c.Procs), append(e.open, c.Procs)
 	}
 	e.told, e.heard, e.sale = make([]int, len(f.clusters)), make([]int, len(f.clusters)), e.dispatch
-	e.requests, e.notices = newMailbox(&f.clock, func(r request) { e.arrival(r) }), newMailbox(&f.clock, e.hear)
+	e.requests, e.notices = newMailbox(&f.clock, func(r attempt) { e.arrival(r) }), newMailbox(&f.clock, e.hear)
 	f.pathsFrom(hub) // which then serve every message
 	return e
 }
 
-func (e *exchange) find(r request) { e.requests.post(e.carry(r.home, hub, 1), r) }
+func (e *exchange) find(r attempt) { e.requests.post(e.carry(r.home, hub, 1), r) }
 
-func (e *exchange) hold(r request) {
+func (e *exchange) hold(r attempt) {
 	e.mayRun(r.Job)
 	e.held[r.ID] = r
 	e.waiting.Insert(queue.Entry{Job: r.ID, Procs: r.Procs})
 }
 
-func (e *exchange) dispatch(r request, site int) {
+func (e *exchange) dispatch(r attempt, site int) {
 	e.offered[site], e.open[site] = e.offered[site]-r.Procs, e.open[site]-r.Procs
 	e.deliver(r, hub, site)
 }
@@ -103,7 +103,7 @@ func (e *exchange) checkHeld() {
 func newVolunteer(f *Federation) *exchange {
 	e := newExchange(f)
 	fastest := loads.Ranked(len(f.clusters), func(a, b int32) int { return cmp.Compare(f.clusters[b].Speed, f.clusters[a].Speed) })
-	e.arrival = func(r request) {
+	e.arrival = func(r attempt) {
 		for _, site := range fastest {
 			if r.Procs <= e.open[site] {
 				e.dispatch(r, int(site))

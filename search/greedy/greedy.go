@@ -93,7 +93,7 @@ func (m *mapping) inOrder(order []int32) bool {
 		if m.givesUp() {
 			return false
 		}
-		m.placeEarliest(int(task))
+		m.assignEarliest(int(task))
 	}
 	return true
 }
@@ -143,12 +143,12 @@ func newMapping(run *engine.Run, p *tasks.Problem) *mapping {
 
 func (m *mapping) row(task int) []float64 { return m.Rows(task, task+1, &m.scratch) }
 
-func (m *mapping) place(task, machine int) {
+func (m *mapping) assign(task, machine int) {
 	m.machine[task] = int32(machine)
 	m.load[machine] += m.Time(task, machine)
 }
 
-func (m *mapping) placeEarliest(task int) { m.place(task, m.simd.Earliest(m.row(task), m.load)) }
+func (m *mapping) assignEarliest(task int) { m.assign(task, m.simd.Earliest(m.row(task), m.load)) }
 
 // goOn reports whether there are tasks left, and time for them. It reads the clock only now and then.
 func (m *mapping) goOn(round int) bool {
@@ -160,7 +160,7 @@ func (m *mapping) goOn(round int) bool {
 func (m *mapping) shortest() {
 	idle := make([]float64, m.Machines)
 	for task := 0; task < m.Tasks && !m.givesUp(); task++ {
-		m.place(task, m.simd.Earliest(m.row(task), idle))
+		m.assign(task, m.simd.Earliest(m.row(task), idle))
 	}
 }
 
@@ -175,7 +175,7 @@ func (m *mapping) firstFree() {
 			skipped = append(skipped, free.Pop())
 		}
 		machine := free[0].Item
-		m.place(task, int(machine))
+		m.assign(task, int(machine))
 		free.Replace(heap.FloatKey(m.load[machine]), machine)
 		for _, e := range skipped {
 			free.Push(e.Key, e.Item)

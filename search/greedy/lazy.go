@@ -41,7 +41,7 @@ func (m *mapping) maxMin() {
 		}
 		file(task, m.simd.Earliest(m.row(task), m.load))
 	}
-	for round, p := 0, newPatience(m.Tasks); m.goOn(round); p.looks-- {
+	for round, p := 0, newLookBudget(m.Tasks); m.goOn(round); p.looks-- {
 		if p.looks < 0 && m.mayScan(p.left) {
 			m.scan(MaxMin)
 			return
@@ -57,22 +57,22 @@ func (m *mapping) maxMin() {
 		if best := m.simd.Earliest(m.row(task), m.load); best != from {
 			file(task, best)
 		} else {
-			m.place(task, best)
+			m.assign(task, best)
 			round++
-			p.placed()
+			p.countRound()
 		}
 	}
 }
 
-// outlook is a task's two best machines when it was last looked at, and the end on its third.
-type outlook struct {
+// bestMachines is a task's two best machines when it was last looked at, and the end on its third.
+type bestMachines struct {
 	task, best, second          int32
 	bestTime, secondTime, third float64
 }
 
-func (m *mapping) look(task int32) outlook {
+func (m *mapping) look(task int32) bestMachines {
 	never := tasks.Forbidden()
-	o, first, second := outlook{task: task, secondTime: never, bestTime: never, third: never}, never, never
+	o, first, second := bestMachines{task: task, secondTime: never, bestTime: never, third: never}, never, never
 	for machine, time := range m.row(int(task)) {
 		switch end := m.load[machine] + time; {
 		case end >= o.third:
@@ -88,8 +88,8 @@ func (m *mapping) look(task int32) outlook {
 	return o
 }
 
-// mostSuffered bounds a task's sufferage from above, since loads only grow. It is exact for a new outlook.
-func (o *outlook) mostSuffered(load []float64) float64 {
+// mostSuffered bounds a task's sufferage from above, since loads only grow. It is exact when its best machines have just been found.
+func (o *bestMachines) mostSuffered(load []float64) float64 {
 	a, b := load[o.best]+o.bestTime, load[o.second]+o.secondTime
 	if a > b {
 		a, b = b, a
@@ -102,7 +102,7 @@ func (o *outlook) mostSuffered(load []float64) float64 {
 
 // sufferage looks again only at the tasks whose bound beats the best of the round so far.
 func (m *mapping) sufferage() {
-	left := make([]outlook, m.Tasks)
+	left := make([]bestMachines, m.Tasks)
 	for task := range left {
 		if m.givesUp() {
 			return
@@ -110,12 +110,12 @@ func (m *mapping) sufferage() {
 		left[task] = m.look(int32(task))
 	}
 	const boundMachines = 32 // a task's bound takes as long as a scan of so many of its times
-	for round, p := 0, newPatience(m.Tasks); m.goOn(round); round++ {
+	for round, p := 0, newLookBudget(m.Tasks); m.goOn(round); round++ {
 		if (p.looks < 0 || m.Machines <= boundMachines) && m.mayScan(p.left) {
 			m.scan(Sufferage)
 			return
 		}
-		p.placed()
+		p.countRound()
 		best, most := 0, -1.0
 		beats := func(i int) bool {
 			suffered := left[i].mostSuffered(m.load)
@@ -133,7 +133,7 @@ func (m *mapping) sufferage() {
 				}
 			}
 		}
-		m.place(int(left[best].task), int(left[best].best))
+		m.assign(int(left[best].task), int(left[best].best))
 		left[best], left = left[len(left)-1], left[:len(left)-1]
 	}
 }

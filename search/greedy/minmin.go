@@ -25,7 +25,7 @@ func (m *mapping) minMin() {
 				best, least = machine, end
 			}
 		}
-		m.place(int(heads[best]), best)
+		m.assign(int(heads[best]), best)
 	}
 }
 
@@ -46,20 +46,20 @@ func (m *mapping) next(order *[]int32, machine int) (task int32, time float64) {
 // sortColumns returns each machine's tasks, shortest first. Workers copy the columns of one cache line at a time.
 // Machines that differ only in speed share one order.
 func (m *mapping) sortColumns() [][]int32 {
-	const line, nanosecondsEach = 8, 10
+	const perCacheLine, nanosecondsEach = 8, 10
 	n, orders := m.Tasks, make([][]int32, m.Machines)
 	if m.Times == nil {
 		shared := new(radix.Sorter).OrderFloats(m.Size)
 		return slices.Repeat([][]int32{shared}, m.Machines)
 	}
-	tiles := (m.Machines + line - 1) / line
-	workers := m.run.Workers(tiles, int64(n)*line*nanosecondsEach)
+	tiles := (m.Machines + perCacheLine - 1) / perCacheLine
+	workers := m.run.Workers(tiles, int64(n)*perCacheLine*nanosecondsEach)
 	sorters, columns := make([]radix.Sorter, workers), make([][]float64, workers)
 	m.run.Round(workers, tiles, func(worker, tile int) {
 		if m.run.Interrupted() {
 			return
 		}
-		first, width := tile*line, min(line, m.Machines-tile*line)
+		first, width := tile*perCacheLine, min(perCacheLine, m.Machines-tile*perCacheLine)
 		copies := slices.Grow(columns[worker][:0], n*width)[:n*width]
 		for task := range n {
 			for i, time := range m.Times[task*m.Machines+first:][:width] {

@@ -11,13 +11,13 @@ import (
 // again at more than that share of the tasks, as on a consistent matrix, it scans them all in vector lanes.
 const scansPerLook = 24
 
-// patience is how many more tasks a heuristic may look at before a scan would have been faster.
-type patience struct{ looks, left int }
+// lookBudget is how many more tasks a heuristic may look at before a scan would have been faster.
+type lookBudget struct{ looks, left int }
 
-func newPatience(tasks int) patience { return patience{2 * tasks, tasks} }
+func newLookBudget(tasks int) lookBudget { return lookBudget{2 * tasks, tasks} }
 
-// placed counts a round.
-func (p *patience) placed() {
+// countRound counts a round.
+func (p *lookBudget) countRound() {
 	p.left--
 	p.looks = min(p.looks+p.left/scansPerLook, 2*p.left)
 }
@@ -56,7 +56,7 @@ func (m *mapping) scan(h Heuristic) {
 			}
 			m.simd.Urgencies(late, suffered, times, m.load)
 			next := m.simd.Earliest(urgencies, gone)
-			m.placeEarliest(int(left[next]))
+			m.assignEarliest(int(left[next]))
 			gone[next], round = math.Inf(1), round+1
 		}
 	}

@@ -55,7 +55,7 @@ type packer struct {
 	plan      *groups.Plan
 	resource  []int32
 	limits    []groups.Amounts
-	resources tournament
+	resources resourceTree
 
 	open, rank int // the group that is being filled or -1, and its resource
 	sum        groups.Amounts

@@ -4,9 +4,9 @@ import (
 	"github.com/gridsched/gridsched/kernel/queue"
 )
 
-// ground is the machine under a queue policy: pools or nodes. It holds the running jobs, a reservation for the first waiting one,
+// backend is the machine under a queue policy: pools or nodes. It holds the running jobs, a reservation for the first waiting one,
 // and the candidates for backfilling.
-type ground interface {
+type backend interface {
 	// fitsIdle reports whether the running jobs may leave room for a job.
 	fitsIdle(job queue.Entry) bool
 	// start runs a job if it fits now and does not upset the reservation, and reports whether it did.
@@ -20,14 +20,14 @@ type ground interface {
 
 	addCandidate(job queue.Entry)
 	removeCandidate(job queue.Entry)
-	// backfill starts, in order, every candidate that it can, and tells the line.
-	backfill(grid Grid, l *line)
+	// backfill starts, in order, every candidate that it can, and tells the wait queue.
+	backfill(grid Grid, l *waitQueue)
 }
 
 // queued starts jobs from the front of one queue while they fit. It may then backfill by EASY's rule:
 // any other job starts if it fits now and does not delay the first.
 type queued struct {
-	line
+	waitQueue
 	unsettled bool // the next pass may start something
 }
 
@@ -49,24 +49,24 @@ func (q *queued) enqueue(grid Grid, e queue.Entry) {
 // upset makes the next pass start afresh.
 func (q *queued) upset() {
 	q.unsettled = true
-	q.ground.unreserve()
+	q.backend.unreserve()
 }
 
 // tryStart starts a job that ranks behind all that wait, if it fits and does not delay the first of them.
 func (q *queued) tryStart(grid Grid, job queue.Entry) bool {
 	if q.waiting.Len() > 0 {
-		if !q.ground.fitsIdle(job) {
+		if !q.backend.fitsIdle(job) {
 			return false
 		}
-		if !q.ground.reserved() {
-			q.ground.reserve(grid, q.first())
+		if !q.backend.reserved() {
+			q.backend.reserve(grid, q.first())
 		}
 	}
-	return q.ground.start(grid, job)
+	return q.backend.start(grid, job)
 }
 
 func (q *queued) Finish(grid Grid, job Job, cluster int, start int64) error {
-	q.ground.finish(grid, job, cluster, start)
+	q.backend.finish(grid, job, cluster, start)
 	q.unsettled = q.waiting.Len() > 0
 	return nil
 }
@@ -77,14 +77,14 @@ func (q *queued) Schedule(grid Grid) error {
 	}
 	q.unsettled = false
 	if q.age(grid.Now()) {
-		q.ground.unreserve()
+		q.backend.unreserve()
 	}
 	// While a reservation holds, the first job does not fit.
-	for q.waiting.Len() > 0 && !q.ground.reserved() && q.ground.start(grid, q.first()) {
+	for q.waiting.Len() > 0 && !q.backend.reserved() && q.backend.start(grid, q.first()) {
 		q.removeFirst()
 	}
 	if q.backfillOrder != never && q.waiting.Len() > 1 {
-		q.ground.backfill(grid, &q.line)
+		q.backend.backfill(grid, &q.waitQueue)
 	}
 	return nil
 }

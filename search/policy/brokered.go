@@ -24,19 +24,19 @@ type local interface {
 // brokered gives each cluster its own queue policy, and has a broker choose the cluster of each job as it arrives.
 type brokered struct {
 	broker   chooser
-	branches []branch
+	branches []localCluster
 	jobs     []Job // by number
 	arrivals []arrival
-	alarms   heap.Heap // of the branches. One is stale unless its branch is to wake then.
+	alarms   heap.Heap // of the clusters. One is stale unless its cluster is to wake then.
 }
 
 type arrival struct {
 	Job
-	branch *branch
+	branch *localCluster
 }
 
-// branch is one cluster, and the grid as its policy sees it.
-type branch struct {
+// localCluster is one cluster, and the grid as its policy sees it.
+type localCluster struct {
 	Grid
 	batch.Cluster
 	index  int
@@ -52,11 +52,11 @@ type branch struct {
 
 const asleep = math.MaxInt64
 
-func (b *branch) Start(job int32, _ int) { b.Grid.Start(job, b.index) }
+func (b *localCluster) Start(job int32, _ int) { b.Grid.Start(job, b.index) }
 
-func (b *branch) Free(int) int32 { return b.Grid.Free(b.index) }
+func (b *localCluster) Free(int) int32 { return b.Grid.Free(b.index) }
 
-func (b *branch) WakeAt(time int64) {
+func (b *localCluster) WakeAt(time int64) {
 	if time < b.wake {
 		b.wake = time
 		b.alarms.Push(time, int32(b.index))
@@ -64,7 +64,7 @@ func (b *branch) WakeAt(time int64) {
 }
 
 // count adds a job to the cluster's, or with a sign of -1 takes it away, and asks for a pass.
-func (b *branch) count(job Job, sign int64) {
+func (b *localCluster) count(job Job, sign int64) {
 	b.load.Add(b.Cluster, job.brokered(), sign)
 	b.WakeAt(b.Now())
 }
@@ -72,7 +72,7 @@ func (b *branch) count(job Job, sign int64) {
 func newBrokered(clusters batch.Clusters, chooser chooser, newLocal func(batch.Cluster) local) *brokered {
 	b := &brokered{broker: chooser}
 	for i, c := range clusters {
-		b.branches = append(b.branches, branch{
+		b.branches = append(b.branches, localCluster{
 			Cluster: c, index: i, policy: newLocal(c), load: broker.Idle(c), wake: asleep, alarms: &b.alarms, spare: c.Procs, stuck: math.MaxInt32,
 		})
 	}
@@ -91,7 +91,7 @@ func (b *brokered) Finish(grid Grid, job Job, cluster int, start int64) error {
 	return at.policy.Finish(at, job, 0, start)
 }
 
-// attach gives the branches their grid, once.
+// attach gives the clusters their grid, once.
 func (b *brokered) attach(grid Grid) {
 	for i := 0; b.branches[len(b.branches)-1].Grid == nil; i++ {
 		b.branches[i].Grid = grid

@@ -25,21 +25,21 @@ func Brokers() []string {
 
 // chooser is a broker that sees all the clusters. Like a policy, it learns a job's run time only when the job ends.
 type chooser struct {
-	choose        func(branches []branch, job Job) *branch
-	learn         func(at *branch, job Job, ran, end int64)
+	choose        func(branches []localCluster, job Job) *localCluster
+	learn         func(at *localCluster, job Job, ran, end int64)
 	shortestFirst bool // among the jobs of one instant
 	moves         bool // waiting jobs go to clusters that fall idle
 }
 
 func newChooser(name string, clusters int, tuning cpu.Tuning) (chooser, error) {
-	b := chooser{learn: func(*branch, Job, int64, int64) {}}
+	b := chooser{learn: func(*localCluster, Job, int64, int64) {}}
 	switch name {
 	case DefaultBroker, "least-wait":
-		b.choose = cheapest((*branch).expectedWait, free)
+		b.choose = cheapest((*localCluster).expectedWait, free)
 	case "fastest":
 		b.choose = cheapest(free, free)
 	case "swift":
-		b.choose, b.shortestFirst = cheapest((*branch).expectedWait, func(at *branch, job Job) float64 { return float64(at.Duration(job.Estimate)) }), true
+		b.choose, b.shortestFirst = cheapest((*localCluster).expectedWait, func(at *localCluster, job Job) float64 { return float64(at.Duration(job.Estimate)) }), true
 	case "mmc":
 		model := &queueModel{tuning: tuning}
 		b.choose, b.learn = (&splitter{weigh: model.weigh, note: model.note}).choose, model.learn
@@ -54,9 +54,9 @@ func newChooser(name string, clusters int, tuning cpu.Tuning) (chooser, error) {
 
 // cheapest chooses the cluster that is wide enough and has the least sum of two costs, and among equals the fastest.
 // The second cost must be no less on a slower cluster, so that the search can end where it alone is too much.
-func cheapest(wait, run func(*branch, Job) float64) func([]branch, Job) *branch {
+func cheapest(wait, run func(*localCluster, Job) float64) func([]localCluster, Job) *localCluster {
 	var order []int32
-	return func(branches []branch, job Job) (best *branch) {
+	return func(branches []localCluster, job Job) (best *localCluster) {
 		if order == nil {
 			order = fastestFirst(branches)
 		}
@@ -80,39 +80,39 @@ func cheapest(wait, run func(*branch, Job) float64) func([]branch, Job) *branch 
 	}
 }
 
-func free(*branch, Job) float64 { return 0 }
+func free(*localCluster, Job) float64 { return 0 }
 
-func fastestFirst(branches []branch) []int32 {
+func fastestFirst(branches []localCluster) []int32 {
 	return loads.Ranked(len(branches), func(a, b int32) int { return cmp.Compare(branches[b].Speed, branches[a].Speed) })
 }
 
-func (b *branch) expectedWait(job Job) float64 { return b.load.Wait(job.Procs, b.Procs) }
+func (b *localCluster) expectedWait(job Job) float64 { return b.load.Wait(job.Procs, b.Procs) }
 
 // splitter deals jobs out in proportion to weights, which it renews ever more seldom.
 type splitter struct {
-	weigh       func(branches []branch, weights []float64)
+	weigh       func(branches []localCluster, weights []float64)
 	note        func(job Job, now int64)
 	weights     []float64
-	hands       []hand // from the fastest cluster
+	allotments  []allotment // from the fastest cluster
 	jobs, renew int
 }
 
-// hand is what a cluster has been dealt since the weights were renewed.
-type hand struct {
+// allotment is what a cluster has been dealt since the weights were renewed.
+type allotment struct {
 	dealt, weight  float64
 	procs, cluster int32
 }
 
-func (s *splitter) choose(branches []branch, job Job) *branch {
+func (s *splitter) choose(branches []localCluster, job Job) *localCluster {
 	s.note(job, branches[0].Now())
 	if s.jobs == s.renew {
 		s.reweigh(branches)
 	}
 	s.jobs++
-	var to *hand
+	var to *allotment
 	half, least := float64(job.Procs)/2, math.Inf(1)
-	for i := range s.hands {
-		h := &s.hands[i]
+	for i := range s.allotments {
+		h := &s.allotments[i]
 		if cost := (h.dealt + half) / h.weight; (cost < least || to == nil) && job.Procs <= h.procs {
 			to, least = h, cost
 		}
@@ -121,19 +121,19 @@ func (s *splitter) choose(branches []branch, job Job) *branch {
 	return &branches[to.cluster]
 }
 
-func (s *splitter) reweigh(branches []branch) {
+func (s *splitter) reweigh(branches []localCluster) {
 	if s.weights == nil {
 		s.weights = make([]float64, len(branches))
 		for _, i := range fastestFirst(branches) {
-			s.hands = append(s.hands, hand{procs: branches[i].Procs, cluster: i})
+			s.allotments = append(s.allotments, allotment{procs: branches[i].Procs, cluster: i})
 		}
 	}
 	for i, at := range branches {
 		s.weights[i] = float64(at.Procs) * at.Speed
 	}
 	s.weigh(branches, s.weights)
-	for i, h := range s.hands {
-		s.hands[i].dealt, s.hands[i].weight = 0, s.weights[h.cluster]
+	for i, h := range s.allotments {
+		s.allotments[i].dealt, s.allotments[i].weight = 0, s.weights[h.cluster]
 	}
 	longest := max(256, 2*len(branches)) // jobs between renewals, which take time for each cluster
 	s.renew += min(longest, 16+s.jobs)
@@ -154,12 +154,12 @@ func (q *queueModel) note(job Job, now int64) {
 	q.last, q.jobs, q.procs = now, q.jobs+1, q.procs+float64(job.Procs)
 }
 
-func (q *queueModel) learn(at *branch, job Job, ran, _ int64) {
+func (q *queueModel) learn(at *localCluster, job Job, ran, _ int64) {
 	q.ended, q.endedWork = q.ended+float64(job.Procs), q.endedWork+float64(float64(job.Procs)*float64(ran)*at.Speed)
 }
 
 // weigh leaves the weights at the capacities until it has something to go by.
-func (q *queueModel) weigh(branches []branch, weights []float64) {
+func (q *queueModel) weigh(branches []localCluster, weights []float64) {
 	const mostLoad = 0.95
 	if q.ended == 0 || q.last == q.first {
 		return
@@ -182,7 +182,7 @@ func (q *queueModel) weigh(branches []branch, weights []float64) {
 // throughputs fit each cluster's completions to n(t) = r t - n½ by least squares.
 type throughputs []struct{ n, meanTime, squares, products float64 }
 
-func (t throughputs) learn(at *branch, _ Job, _, end int64) {
+func (t throughputs) learn(at *localCluster, _ Job, _, end int64) {
 	f, time := &t[at.index], float64(end)
 	f.n++
 	gap := time - f.meanTime
@@ -192,7 +192,7 @@ func (t throughputs) learn(at *branch, _ Job, _, end int64) {
 }
 
 // weigh gives each cluster its fitted r. One with too few completions gets the others' mean for its capacity.
-func (t throughputs) weigh(_ []branch, weights []float64) {
+func (t throughputs) weigh(_ []localCluster, weights []float64) {
 	const enough = 8
 	capacities := slices.Clone(weights)
 	var rates, fitted float64

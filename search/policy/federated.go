@@ -17,21 +17,21 @@ type Rejecter interface {
 type Federated struct {
 	*broker.Federation
 	sites   *brokered
-	tickets tickets
+	tickets siteNumbering
 	jobs    []Job // by number
 	ticket  []int32
 }
 
-// tickets is the grid as the sites see it. They number jobs in the order in which they get them, which delays make
+// siteNumbering is the grid as the sites see it. They number jobs in the order in which they get them, which delays make
 // differ from that of submission.
-type tickets struct {
+type siteNumbering struct {
 	Grid
 	issued []int32 // the job of each
 }
 
-func (t *tickets) Start(ticket int32, cluster int) { t.Grid.Start(t.issued[ticket], cluster) }
+func (t *siteNumbering) Start(ticket int32, cluster int) { t.Grid.Start(t.issued[ticket], cluster) }
 
-func (t *tickets) Suspend(ticket int32) { t.Grid.Suspend(t.issued[ticket]) }
+func (t *siteNumbering) Suspend(ticket int32) { t.Grid.Suspend(t.issued[ticket]) }
 
 func (o *Options) federate(clusters batch.Clusters, newLocal func(batch.Cluster) local) (Policy, error) {
 	federation, err := broker.New(o.Broker, clusters, o.Federation, o.Planner.Search.Seed)
@@ -39,7 +39,7 @@ func (o *Options) federate(clusters batch.Clusters, newLocal func(batch.Cluster)
 		return nil, err
 	}
 	n := max(0, o.Jobs)
-	f := &Federated{Federation: federation, jobs: make([]Job, 0, n), ticket: make([]int32, 0, n), tickets: tickets{issued: make([]int32, 0, n)}}
+	f := &Federated{Federation: federation, jobs: make([]Job, 0, n), ticket: make([]int32, 0, n), tickets: siteNumbering{issued: make([]int32, 0, n)}}
 	f.sites = newBrokered(clusters, chooser{}, newLocal) // the federation chooses, and counts the loads
 	f.sites.attach(&f.tickets)
 	return f, nil
@@ -111,7 +111,7 @@ func (f *Federated) admit(grid Grid, p broker.Placement) error {
 }
 
 // recall takes the waiting jobs from a site that has left. Those that have begun run to their end.
-func (f *Federated) recall(at *branch) {
+func (f *Federated) recall(at *localCluster) {
 	for ticket, found := at.policy.yield(at.Procs); found; ticket, found = at.policy.yield(at.Procs) {
 		job := f.jobs[f.tickets.issued[ticket]]
 		at.WakeAt(at.Now())

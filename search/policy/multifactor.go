@@ -13,17 +13,17 @@ import (
 // which forbids a fused multiply-add.
 type multifactor struct {
 	*batch.Scheduler
-	root        *account
+	root        *shareAccount
 	users       int
 	next        int64 // calculation
 	hasAccounts bool
 }
 
-// account is a node in the tree of shares. Its leaves are users.
-type account struct {
-	parent   *account
-	children []*account
-	byName   map[string]*account
+// shareAccount is a node in the tree of shares. Its leaves are users.
+type shareAccount struct {
+	parent   *shareAccount
+	children []*shareAccount
+	byName   map[string]*shareAccount
 	shares   float64
 	usage    float64 // in CPU-seconds that fade, up to since
 	cpus     float64 // that it has in use
@@ -32,7 +32,7 @@ type account struct {
 }
 
 func newMultifactor(s *batch.Scheduler) multifactor {
-	return multifactor{Scheduler: s, root: &account{shares: 1}, next: math.MinInt64, hasAccounts: s.Weights.FairShare > 0}
+	return multifactor{Scheduler: s, root: &shareAccount{shares: 1}, next: math.MinInt64, hasAccounts: s.Weights.FairShare > 0}
 }
 
 // admit finds a job's account. Without shares, every user has one of the top.
@@ -48,10 +48,10 @@ func (m *multifactor) admit(j *slurmJob) {
 	for _, share := range path {
 		isNew = a.byName[share.Holder] == nil
 		if isNew {
-			child := &account{parent: a, shares: share.Shares, since: j.submit}
+			child := &shareAccount{parent: a, shares: share.Shares, since: j.submit}
 			a.children = append(a.children, child)
 			if a.byName == nil {
-				a.byName = map[string]*account{}
+				a.byName = map[string]*shareAccount{}
 			}
 			a.byName[share.Holder] = child
 		}
@@ -60,7 +60,7 @@ func (m *multifactor) admit(j *slurmJob) {
 	j.account = a
 	if isNew {
 		m.users++
-		m.share(j.submit)
+		m.updateFairShare(j.submit)
 	}
 }
 
@@ -72,7 +72,7 @@ func (m *multifactor) charge(j *slurmJob, now int64, sign float64) {
 	}
 }
 
-func (m *multifactor) accrue(a *account, now int64) {
+func (m *multifactor) accrue(a *shareAccount, now int64) {
 	seconds := float64(max(0, now-a.since))
 	if m.HalfLife > 0 {
 		kept := math.Exp2(-seconds / float64(m.HalfLife))
@@ -93,7 +93,7 @@ func (m *multifactor) recalculate(waiting []*slurmJob, now int64) bool {
 		return false
 	}
 	m.next = now + m.CalcPeriod
-	m.share(now)
+	m.updateFairShare(now)
 	for _, j := range waiting {
 		j.priority = m.of(j, now)
 	}
@@ -118,8 +118,8 @@ func (m *multifactor) of(j *slurmJob, now int64) float64 {
 	return math.Floor(priority)
 }
 
-// share gives every user a factor for fair share.
-func (m *multifactor) share(now int64) {
+// updateFairShare gives every user a factor for fair share.
+func (m *multifactor) updateFairShare(now int64) {
 	if !m.hasAccounts {
 		return
 	}
@@ -130,7 +130,7 @@ func (m *multifactor) share(now int64) {
 
 // visit goes down the tree. Fair Tree ranks the users in the order in which it reaches them, taking the children of each account by
 // their usage for a share. The classic formula is 2^(-usage/share), for parts of the whole, with usage drawn towards the parent's.
-func (m *multifactor) visit(a *account, now int64, rank *int, share, usage float64) {
+func (m *multifactor) visit(a *shareAccount, now int64, rank *int, share, usage float64) {
 	if len(a.children) == 0 {
 		a.factor = math.Exp2(-usage / max(share, math.SmallestNonzeroFloat64))
 		if m.FairTree {
@@ -144,8 +144,8 @@ func (m *multifactor) visit(a *account, now int64, rank *int, share, usage float
 		m.accrue(child, now)
 		shares += child.shares
 	}
-	load := func(a *account) float64 { return a.usage / max(a.shares, math.SmallestNonzeroFloat64) }
-	slices.SortStableFunc(a.children, func(x, y *account) int { return cmp.Compare(load(x), load(y)) })
+	load := func(a *shareAccount) float64 { return a.usage / max(a.shares, math.SmallestNonzeroFloat64) }
+	slices.SortStableFunc(a.children, func(x, y *shareAccount) int { return cmp.Compare(load(x), load(y)) })
 	for i, child := range a.children {
 		part, own := child.shares/max(shares, 1), child.usage/max(m.root.usage, 1)
 		if a.parent != nil && (a.parent != m.root || len(m.root.children) > 1) {

@@ -13,17 +13,17 @@ import (
 // onNodes is a queue policy for a problem with a placement.
 type onNodes struct {
 	queued
-	nodes nodes
+	nodes nodeBackend
 }
 
-// nodes is the ground of a placement. Its boards hold the running jobs and the reservation.
-type nodes struct {
+// nodeBackend is the backend of a placement. Its boards hold the running jobs and the reservation.
+type nodeBackend struct {
 	*nodeset.Fleet
-	line       *line
+	line       *waitQueue
 	jobs       []nodeJob // by number
 	candidates nodeset.Backlog
-	held       spot // for the first job, if its demand is set
-	trial      spot
+	held       nodeGap // for the first job, if its demand is set
+	trial      nodeGap
 	parts      []nodeset.Part
 	shares     []int32
 }
@@ -35,27 +35,27 @@ type nodeJob struct {
 	total, lumpy bool
 }
 
-// spot is where and when a job could run. It has no parts if there is no such place.
-type spot struct {
+// nodeGap is where and when a job could run. It has no parts if there is no such place.
+type nodeGap struct {
 	nodeset.Demand
 	cluster int
 	span    timeline.Span
 	parts   []nodeset.Part
 }
 
-func newOnNodes(o *Options, order, backfillOrder order) (Policy, error) {
+func newOnNodes(o *Options, order, backfillOrder queueOrder) (Policy, error) {
 	m, err := nodeset.NewMachine(o.Nodes, o.Limits)
 	if err != nil {
 		return nil, err
 	}
 	q, simd := new(onNodes), o.Planner.Search.SIMD
-	q.line = newLine(&q.nodes, order, backfillOrder, simd)
+	q.waitQueue = newWaitQueue(&q.nodes, order, backfillOrder, simd)
 	if o.HasTiers && order == byPriority {
 		return nil, errors.New("pb-fcfs has priorities of its own, and takes no tiers; choose another policy")
 	} else if o.HasTiers {
 		q.ruleOf = o.RuleOf
 	}
-	q.nodes, q.apart = nodes{Fleet: nodeset.NewFleet(m, -batch.MaxTime, simd), line: &q.line}, backfillOrder != never
+	q.nodes, q.apart = nodeBackend{Fleet: nodeset.NewFleet(m, -batch.MaxTime, simd), line: &q.waitQueue}, backfillOrder != never
 	return q, nil
 }
 
@@ -111,7 +111,7 @@ func (q *onNodes) NodeUp(_ Grid, node string) error {
 	return nil
 }
 
-func (n *nodes) fitsIdle(job queue.Entry) bool {
+func (n *nodeBackend) fitsIdle(job queue.Entry) bool {
 	for cluster := range n.Boards {
 		if n.FitsIdle(cluster, n.jobs[job.Job].Demand) {
 			return true
@@ -120,8 +120,8 @@ func (n *nodes) fitsIdle(job queue.Entry) bool {
 	return false
 }
 
-// find gives s a job's earliest spot that starts by a time, on the fastest cluster if several tie.
-func (n *nodes) find(s *spot, job queue.Entry, by int32) {
+// find gives s a job's earliest gap that starts by a time, on the fastest cluster if several tie.
+func (n *nodeBackend) find(s *nodeGap, job queue.Entry, by int32) {
 	s.Demand, s.parts = n.jobs[job.Job].Demand, s.parts[:0]
 	for cluster, b := range n.Boards {
 		var start int32
@@ -134,7 +134,7 @@ func (n *nodes) find(s *spot, job queue.Entry, by int32) {
 	}
 }
 
-func (n *nodes) start(grid Grid, job queue.Entry) bool {
+func (n *nodeBackend) start(grid Grid, job queue.Entry) bool {
 	if !n.fitsIdle(job) {
 		return false
 	}
@@ -159,7 +159,7 @@ func (n *nodes) start(grid Grid, job queue.Entry) bool {
 	return true
 }
 
-func (n *nodes) finish(grid Grid, job Job, _ int, _ int64) {
+func (n *nodeBackend) finish(grid Grid, job Job, _ int, _ int64) {
 	n.Advance(grid.Now())
 	n.unreserve()
 	n.Stop(n.jobs[job.ID].tenancy)
@@ -167,31 +167,31 @@ func (n *nodes) finish(grid Grid, job Job, _ int, _ int64) {
 }
 
 // reserve books nothing for a job that needs nodes that are down.
-func (n *nodes) reserve(_ Grid, job queue.Entry) {
+func (n *nodeBackend) reserve(_ Grid, job queue.Entry) {
 	n.find(&n.held, job, timeline.Forever)
 	if len(n.held.parts) > 0 {
 		n.Boards[n.held.cluster].Book(n.held.Demand, n.held.parts, n.held.span)
 	}
 }
 
-func (n *nodes) reserved() bool { return n.held.Size != nil }
+func (n *nodeBackend) reserved() bool { return n.held.Size != nil }
 
-func (n *nodes) unreserve() {
+func (n *nodeBackend) unreserve() {
 	if n.reserved() && len(n.held.parts) > 0 && !n.Stale {
 		n.Boards[n.held.cluster].Release(n.held.Demand, n.held.parts, n.held.span)
 	}
 	n.held.Size = nil
 }
 
-func (n *nodes) addCandidate(job queue.Entry) {
+func (n *nodeBackend) addCandidate(job queue.Entry) {
 	n.candidates.Insert(n.Fleet, n.jobs[job.Job].Size, job)
 }
 
-func (n *nodes) removeCandidate(job queue.Entry) {
+func (n *nodeBackend) removeCandidate(job queue.Entry) {
 	n.candidates.Remove(n.jobs[job.Job].Size, job.Key, job.Job)
 }
 
-func (n *nodes) backfill(grid Grid, l *line) {
+func (n *nodeBackend) backfill(grid Grid, l *waitQueue) {
 	if !n.candidates.FitsIdle(n.Fleet) {
 		return
 	}

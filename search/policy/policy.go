@@ -102,7 +102,7 @@ type builtin struct {
 }
 
 func builtins() []builtin {
-	queued := func(queue, backfill order) func(context.Context, batch.Clusters, Options) (Policy, error) {
+	queued := func(queue, backfill queueOrder) func(context.Context, batch.Clusters, Options) (Policy, error) {
 		return func(_ context.Context, clusters batch.Clusters, o Options) (Policy, error) {
 			simd := o.Planner.Search.SIMD
 			switch {

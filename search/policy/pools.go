@@ -13,46 +13,46 @@ import (
 // onPools is a queue policy on pooled clusters. A job starts on the fastest that has room.
 type onPools struct {
 	queued
-	pools pools
+	pools poolBackend
 }
 
-// pools is the ground of pooled clusters.
-type pools struct {
-	sites       []site  // fastest first
-	siteOf      []*site // by cluster
-	reservation reservation
-	line        *line
-	candidates  *queue.Queue // the line's own queue if its two orders agree
+// poolBackend is the backend of pooled clusters.
+type poolBackend struct {
+	sites       []poolLoad  // fastest first
+	siteOf      []*poolLoad // by cluster
+	reservation headReservation
+	line        *waitQueue
+	candidates  *queue.Queue // the wait queue's own if its two orders agree
 }
 
-// site is a cluster and its present load.
-type site struct {
+// poolLoad is a cluster and its present load.
+type poolLoad struct {
 	batch.Cluster
 	index   int
 	free    int32
 	running expectedEnds
 }
 
-// reservation holds a site for the first waiting job. It holds until a job ends that it did not count on to end sooner.
-type reservation struct {
-	site  *site // nil until it is worked out
+// headReservation holds a site for the first waiting job. It holds until a job ends that it did not count on to end sooner.
+type headReservation struct {
+	site  *poolLoad // nil until it is worked out
 	start int64
 	spare int32 // processors that the first job leaves free at that start
 }
 
-func newOnPools(clusters batch.Clusters, order, backfillOrder order, simd asm.Mode) *onPools {
+func newOnPools(clusters batch.Clusters, order, backfillOrder queueOrder, simd asm.Mode) *onPools {
 	q := new(onPools)
 	p := &q.pools
-	q.line = newLine(p, order, backfillOrder, simd)
-	*p = pools{siteOf: make([]*site, len(clusters)), line: &q.line, candidates: q.waiting}
+	q.waitQueue = newWaitQueue(p, order, backfillOrder, simd)
+	*p = poolBackend{siteOf: make([]*poolLoad, len(clusters)), line: &q.waitQueue, candidates: q.waiting}
 	q.apart = backfillOrder != never && backfillOrder != order
 	if q.apart {
 		p.candidates = &queue.Queue{SIMD: simd}
 	}
 	for i, c := range clusters {
-		p.sites = append(p.sites, site{Cluster: c, index: i, free: c.Procs, running: newExpectedEnds()})
+		p.sites = append(p.sites, poolLoad{Cluster: c, index: i, free: c.Procs, running: newExpectedEnds()})
 	}
-	slices.SortStableFunc(p.sites, func(a, b site) int { return cmp.Compare(b.Speed, a.Speed) })
+	slices.SortStableFunc(p.sites, func(a, b poolLoad) int { return cmp.Compare(b.Speed, a.Speed) })
 	for i := range p.sites {
 		p.siteOf[p.sites[i].index] = &p.sites[i]
 	}
@@ -80,7 +80,7 @@ func (q *onPools) backlog() int { return q.waiting.Len() }
 
 func (q *onPools) ran(grid Grid, _ Job, start int64) int64 { return grid.Now() - start }
 
-func (p *pools) fitsIdle(job queue.Entry) bool {
+func (p *poolBackend) fitsIdle(job queue.Entry) bool {
 	for i := range p.sites {
 		if job.Procs <= p.sites[i].free {
 			return true
@@ -89,7 +89,7 @@ func (p *pools) fitsIdle(job queue.Entry) bool {
 	return false
 }
 
-func (p *pools) start(grid Grid, job queue.Entry) bool {
+func (p *poolBackend) start(grid Grid, job queue.Entry) bool {
 	r, now := &p.reservation, grid.Now()
 	for i := range p.sites {
 		if s := &p.sites[i]; job.Procs <= s.free && (s != r.site || job.Procs <= r.spare || now+s.Duration(job.Duration) <= r.start) {
@@ -100,7 +100,7 @@ func (p *pools) start(grid Grid, job queue.Entry) bool {
 	return false
 }
 
-func (p *pools) run(grid Grid, job queue.Entry, s *site, now int64) {
+func (p *poolBackend) run(grid Grid, job queue.Entry, s *poolLoad, now int64) {
 	grid.Start(job.Job, s.index)
 	s.free -= job.Procs
 	p.line.started++
@@ -113,13 +113,13 @@ func (p *pools) run(grid Grid, job queue.Entry, s *site, now int64) {
 	}
 }
 
-func (p *pools) finish(_ Grid, job Job, cluster int, start int64) {
+func (p *poolBackend) finish(_ Grid, job Job, cluster int, start int64) {
 	s := p.siteOf[cluster]
 	p.release(s, job.Procs, start+s.Duration(job.Estimate))
 }
 
 // release frees processors that were expected to be busy until end.
-func (p *pools) release(s *site, procs int32, end int64) {
+func (p *poolBackend) release(s *poolLoad, procs int32, end int64) {
 	s.free += procs
 	if p.line.backfillOrder != never {
 		s.running.remove(end, procs)
@@ -130,37 +130,37 @@ func (p *pools) release(s *site, procs int32, end int64) {
 }
 
 // reserve picks the site on which the job is expected to fit soonest.
-func (p *pools) reserve(grid Grid, job queue.Entry) {
+func (p *poolBackend) reserve(grid Grid, job queue.Entry) {
 	p.reservation.start = math.MaxInt64
 	for i := range p.sites {
 		if s := &p.sites[i]; job.Procs <= s.Procs {
 			start, spare := s.running.freeing(grid.Now(), job.Procs-s.free)
 			if start < p.reservation.start {
-				p.reservation = reservation{s, start, spare}
+				p.reservation = headReservation{s, start, spare}
 			}
 		}
 	}
 }
 
-func (p *pools) reserved() bool { return p.reservation.site != nil }
+func (p *poolBackend) reserved() bool { return p.reservation.site != nil }
 
-func (p *pools) unreserve() { p.reservation.site = nil }
+func (p *poolBackend) unreserve() { p.reservation.site = nil }
 
-func (p *pools) addCandidate(job queue.Entry) { p.candidates.Insert(job) }
+func (p *poolBackend) addCandidate(job queue.Entry) { p.candidates.Insert(job) }
 
-func (p *pools) removeCandidate(job queue.Entry) {
+func (p *poolBackend) removeCandidate(job queue.Entry) {
 	p.candidates.Remove(p.candidates.Find(job.Key, job.Job))
 }
 
-// remove takes a candidate out of the line, and returns the position from which a scan reaches those after it.
-func (p *pools) remove(at queue.Position) queue.Position {
+// remove takes a candidate out of the wait queue, and returns the position from which a scan reaches those after it.
+func (p *poolBackend) remove(at queue.Position) queue.Position {
 	if p.line.apart {
 		p.line.backfilled(p.candidates.At(at))
 	}
 	return p.candidates.Remove(at)
 }
 
-func (p *pools) backfill(grid Grid, l *line) {
+func (p *poolBackend) backfill(grid Grid, l *waitQueue) {
 	now := grid.Now()
 	if !p.reserved() {
 		p.reserve(grid, l.first())
@@ -173,7 +173,7 @@ func (p *pools) backfill(grid Grid, l *line) {
 }
 
 // hole describes the jobs that start would run.
-func (p *pools) hole(now int64) (h queue.Hole) {
+func (p *poolBackend) hole(now int64) (h queue.Hole) {
 	for i := range p.sites {
 		if s, r := &p.sites[i], &p.reservation; s != r.site {
 			h.Narrow = max(h.Narrow, s.free)

@@ -14,7 +14,7 @@ import (
 // By a timer, backfill goes through the same order, starts what fits, and reserves whole nodes for what does not.
 type slurm struct {
 	batch.Scheduler
-	ground   slurmGround
+	backend  slurmBackend
 	priority multifactor
 	ruleOf   func(job int32) *batch.Rule
 	used     map[string]*limitUse
@@ -31,7 +31,7 @@ type slurmJob struct {
 	rule     *batch.Rule
 	limits   []*limitUse
 	total    amounts
-	account  *account
+	account  *shareAccount
 	submit   int64
 	priority float64
 	size     float64 // its part of the machine
@@ -74,8 +74,8 @@ type limitUse struct {
 	jobs int
 }
 
-// slurmGround is the machine under the model: nodes or pools.
-type slurmGround interface {
+// slurmBackend is the machine under the model: nodes or pools.
+type slurmBackend interface {
 	// admit sets a job's total and its size.
 	admit(grid Grid, j *slurmJob) error
 	// fits reports whether a job could start now, clear of the reservations.
@@ -97,9 +97,9 @@ func newSlurm(_ context.Context, clusters batch.Clusters, o Options) (Policy, er
 		return nil, err
 	}
 	s.priority = newMultifactor(&s.Scheduler)
-	s.ground = newSlurmPools(clusters, &s.Scheduler)
+	s.backend = newSlurmPools(clusters, &s.Scheduler)
 	if o.Nodes != nil {
-		s.ground = newSlurmNodes(o.Nodes, &s.Scheduler)
+		s.backend = newSlurmNodes(o.Nodes, &s.Scheduler)
 	}
 	return s, nil
 }
@@ -112,7 +112,7 @@ func (s *slurm) Submit(grid Grid, job Job) error {
 	for _, l := range j.rule.Limits {
 		j.limits = append(j.limits, s.useOf(l))
 	}
-	if err := s.ground.admit(grid, j); err != nil {
+	if err := s.backend.admit(grid, j); err != nil {
 		return err
 	}
 	s.priority.admit(j)
@@ -157,7 +157,7 @@ func (s *slurm) Finish(grid Grid, job Job, _ int, _ int64) error {
 }
 
 func (s *slurm) release(j *slurmJob, now int64) {
-	s.ground.finish(j, now)
+	s.backend.finish(j, now)
 	s.count(j, now, -1)
 	s.fresh = true
 }
@@ -172,7 +172,7 @@ func (s *slurm) count(j *slurmJob, now int64, sign int) {
 }
 
 func (s *slurm) NodeDown(grid Grid, node string, killed []Job) error {
-	s.ground.(*slurmNodes).setDown(node, true)
+	s.backend.(*slurmNodes).setDown(node, true)
 	for _, job := range killed {
 		s.release(s.jobs[job.ID], grid.Now())
 		s.enqueue(s.jobs[job.ID], grid.Now())
@@ -182,7 +182,7 @@ func (s *slurm) NodeDown(grid Grid, node string, killed []Job) error {
 }
 
 func (s *slurm) NodeUp(_ Grid, node string) error {
-	s.ground.(*slurmNodes).setDown(node, false)
+	s.backend.(*slurmNodes).setDown(node, false)
 	s.fresh = true
 	return nil
 }
@@ -224,7 +224,7 @@ func (s *slurm) wake(grid Grid) {
 	case s.fresh:
 		grid.WakeAt(s.nextBackfill)
 	case len(s.waiting) > 1 && s.priority.drifts() && slices.ContainsFunc(s.waiting[:min(len(s.waiting), mostPeeked)], func(j *slurmJob) bool {
-		return j.withinLimits() && s.ground.fits(j, grid.Now())
+		return j.withinLimits() && s.backend.fits(j, grid.Now())
 	}):
 		grid.WakeAt(s.priority.next)
 	}
@@ -234,7 +234,7 @@ func (s *slurm) wake(grid Grid) {
 const mostPeeked = 500
 
 func (s *slurm) start(grid Grid, j *slurmJob) {
-	s.ground.start(grid, j)
+	s.backend.start(grid, j)
 	s.count(j, grid.Now(), 1)
 	j.started = true
 }
@@ -264,14 +264,14 @@ func (s *slurm) startInOrder(grid Grid, depth int64) {
 		switch {
 		case !j.withinLimits():
 			continue
-		case s.ground.fits(j, now):
+		case s.backend.fits(j, now):
 			s.start(grid, j)
 		case s.reserves(j, now):
-			open = s.ground.block(j)
+			open = s.backend.block(j)
 		}
 		depth--
 	}
-	s.ground.clear()
+	s.backend.clear()
 	s.dropStarted(seen)
 }
 
@@ -282,19 +282,19 @@ func (s *slurm) backfill(grid Grid) (again bool) {
 	for next, hopeful := 0, 0; hopeful < len(s.tested) && (s.MaxJobStart == 0 || started < s.MaxJobStart); {
 		j := s.tested[hopeful]
 		switch ahead := s.tested[next]; {
-		case !j.withinLimits() || !s.ground.fits(j, now):
+		case !j.withinLimits() || !s.backend.fits(j, now):
 			hopeful++
 		case next == hopeful:
 			s.start(grid, j)
 			next, hopeful, started = next+1, hopeful+1, started+1
 		case ahead.withinLimits() && s.reserves(ahead, now):
-			s.ground.reserve(ahead, now)
+			s.backend.reserve(ahead, now)
 			fallthrough
 		default:
 			next++
 		}
 	}
-	s.ground.clear()
+	s.backend.clear()
 	s.dropStarted(seen)
 	return started > 0
 }

@@ -21,18 +21,18 @@ type slurmNodes struct {
 	touched   []int32 // the nodes that are reserved or blocked
 	pass      int     // counts the changes that may make room
 	changes   []roomChange
-	offers    []offer
+	offers    []nodeRoom
 }
 
 type slurmNode struct {
 	free     amounts
-	tenants  []tenant // by their ends
+	tenants  []nodeHolder // by their ends
 	reserved []period
 	taken    int64 // the start of its first reservation
 	down     bool
 }
 
-type tenant struct {
+type nodeHolder struct {
 	job     *slurmJob
 	amounts amounts
 }
@@ -64,8 +64,8 @@ type slurmShape struct {
 // roomChange is a step in the number of a job's shares that could start at a time.
 type roomChange struct{ time, shares int64 }
 
-// offer is a node's room for a job.
-type offer struct {
+// nodeRoom is a node's room for a job.
+type nodeRoom struct {
 	batch.Part
 	cpus int64
 }
@@ -157,7 +157,7 @@ func (n *slurmNodes) gather(s *slurmShape, g *nodeGroup, run period, now int64) 
 		}
 		free := node.at(run, now)
 		if shares := free.holds(s.each, s.most()); shares > 0 {
-			n.offers, lack = append(n.offers, offer{batch.Part{Node: number, Shares: int32(shares)}, free[0]}), lack-shares
+			n.offers, lack = append(n.offers, nodeRoom{batch.Part{Node: number, Shares: int32(shares)}, free[0]}), lack-shares
 		}
 	}
 	return lack <= 0
@@ -198,10 +198,10 @@ func (n *slurmNodes) start(grid Grid, j *slurmJob) {
 	j.parts = n.pick(j.shape)
 	names, shares := make([]string, len(j.parts)), make([]int32, len(j.parts))
 	for i, part := range j.parts {
-		node, t := &n.nodes[part.Node], tenant{job: j}
+		node, t := &n.nodes[part.Node], nodeHolder{job: j}
 		t.amounts.add(j.shape.each, int64(part.Shares))
 		node.free.add(t.amounts, -1)
-		at, _ := slices.BinarySearchFunc(node.tenants, j.end, func(t tenant, end int64) int { return cmp.Compare(t.job.end, end) })
+		at, _ := slices.BinarySearchFunc(node.tenants, j.end, func(t nodeHolder, end int64) int { return cmp.Compare(t.job.end, end) })
 		node.tenants = slices.Insert(node.tenants, at, t)
 		names[i], shares[i] = n.described[part.Node].Name, part.Shares
 	}
@@ -212,7 +212,7 @@ func (n *slurmNodes) finish(j *slurmJob, _ int64) {
 	for _, part := range j.parts {
 		node := &n.nodes[part.Node]
 		node.free.add(j.shape.each, int64(part.Shares))
-		node.tenants = slices.DeleteFunc(node.tenants, func(t tenant) bool { return t.job == j })
+		node.tenants = slices.DeleteFunc(node.tenants, func(t nodeHolder) bool { return t.job == j })
 	}
 	n.pass++
 }

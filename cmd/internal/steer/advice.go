@@ -22,7 +22,7 @@ func unfit(c *slurm.Cluster) error {
 }
 
 // advice lists what would make steering less effective.
-func (s *steerer) advice(q *queue) (remarks []string) {
+func (s *steerer) advice(q *slurmQueue) (remarks []string) {
 	var weights int64
 	for _, name := range []string{"Age", "Assoc", "FairShare", "JobSize", "Partition", "QOS"} {
 		weight, _ := strconv.ParseInt(q.Setting("PriorityWeight"+name), 10, 64) // one that is missing is 0

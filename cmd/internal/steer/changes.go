@@ -11,31 +11,31 @@ import (
 // Slurm's own bounds, with some room.
 const mostFactor, mostPriority = 2_000_000_000, 4_200_000_000
 
-// place is a family in the planned order.
-type place struct {
+// plannedStart is a family in the planned order.
+type plannedStart struct {
 	family string
 	start  int64
 }
 
 // bounds returns the priorities between which steered jobs go: above all that are not steered, but below any rival that the site
 // has put ahead of every one of them.
-func (q *queue) bounds() (ceiling, floor int64) {
-	ceiling = mostPriority
+func (q *slurmQueue) bounds() (upperBound, lowerBound int64) {
+	upperBound = mostPriority
 	for _, f := range q.numbers {
 		if f.listed && f.steered {
-			ceiling, floor = min(ceiling, f.base()+mostFactor), max(floor, f.base())
+			upperBound, lowerBound = min(upperBound, f.base()+mostFactor), max(lowerBound, f.base())
 		}
 	}
 	for _, f := range q.numbers {
-		if f.listed && f.rival && f.Total > floor {
-			ceiling = min(ceiling, f.Total)
+		if f.listed && f.rival && f.Total > lowerBound {
+			upperBound = min(upperBound, f.Total)
 		}
 	}
-	return ceiling, floor
+	return upperBound, lowerBound
 }
 
 // front returns the families to raise, in order. None is raised over a rival that is planned before it, which could starve that.
-func (q *queue) front(order []place, floor int64, most int) (front []*family) {
+func (q *slurmQueue) front(order []plannedStart, lowerBound int64, most int) (front []*family) {
 	closed := map[string]bool{}
 	for _, p := range order {
 		switch f := q.families[p.family]; {
@@ -44,7 +44,7 @@ func (q *queue) front(order []place, floor int64, most int) (front []*family) {
 		case f == nil || !f.listed:
 		case f.steered && !slices.ContainsFunc(f.partitions, func(name string) bool { return closed[name] }):
 			front = append(front, f)
-		case f.rival && f.Total <= floor:
+		case f.rival && f.Total <= lowerBound:
 			for _, name := range f.partitions {
 				for _, other := range q.overlaps[name] {
 					closed[other] = true
@@ -56,9 +56,9 @@ func (q *queue) front(order []place, floor int64, most int) (front []*family) {
 }
 
 // changes returns the updates that bring Slurm to an order, the most pressing first.
-func (s *steerer) changes(q *queue, order []place) (updates []slurmcmd.Update) {
-	ceiling, floor := q.bounds()
-	front := q.front(order, floor, int(min(mostRaised, ceiling-floor-1)))
+func (s *steerer) changes(q *slurmQueue, order []plannedStart) (updates []slurmcmd.Update) {
+	upperBound, lowerBound := q.bounds()
+	front := q.front(order, lowerBound, int(min(mostRaised, upperBound-lowerBound-1)))
 	present, raised := make([]int64, len(front)), map[*family]bool{}
 	for i, f := range front {
 		present[i], raised[f] = f.Total, true
@@ -70,7 +70,7 @@ func (s *steerer) changes(q *queue, order []place) (updates []slurmcmd.Update) {
 	}
 	// Slurm's own order needs no change, if it is the plan's.
 	own := len(updates) == 0 && q.isOwnOrder(front)
-	for i, priority := range rank(present, ceiling, floor) {
+	for i, priority := range spreadPriorities(present, upperBound, lowerBound) {
 		if f := front[i]; priority != f.Total && !own {
 			updates = append(updates, slurmcmd.Update{Job: f.number, SiteFactor: new(priority - f.base())})
 		}
@@ -79,7 +79,7 @@ func (s *steerer) changes(q *queue, order []place) (updates []slurmcmd.Update) {
 }
 
 // isOwnOrder reports whether the front is all that may start, has no factors, and is in Slurm's order already.
-func (q *queue) isOwnOrder(front []*family) bool {
+func (q *slurmQueue) isOwnOrder(front []*family) bool {
 	for i, f := range front {
 		if before := front[max(i-1, 0)]; f.Site != 0 || f.Total > before.Total || f.Total == before.Total && f.number < before.number {
 			return false
@@ -98,7 +98,7 @@ func (q *queue) isOwnOrder(front []*family) bool {
 const commentPrefix, commentTime = "gridsched-forecast:", "2006-01-02T15:04-0700"
 
 // addComments writes a forecast where it has moved by much, and clears it from jobs that have none.
-func (s *steerer) addComments(q *queue, order []place, updates []slurmcmd.Update) []slurmcmd.Update {
+func (s *steerer) addComments(q *slurmQueue, order []plannedStart, updates []slurmcmd.Update) []slurmcmd.Update {
 	const leastMove, partMove = 10 * 60, 4 // seconds, and a quarter of the time to go
 	at := make(map[int64]int, len(updates))
 	for i, u := range updates {
@@ -132,7 +132,7 @@ func (s *steerer) addComments(q *queue, order []place, updates []slurmcmd.Update
 }
 
 // undoing returns the updates that take back every change.
-func (s *steerer) undoing(q *queue) (updates []slurmcmd.Update) {
+func (s *steerer) undoing(q *slurmQueue) (updates []slurmcmd.Update) {
 	for _, f := range q.numbers {
 		u, m := slurmcmd.Update{Job: f.number}, s.state.Marks[f.number]
 		if m.maySet() {

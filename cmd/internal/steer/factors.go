@@ -2,24 +2,24 @@ package steer
 
 import "sort"
 
-// rank returns priorities that fall along an order, between a ceiling and a floor. It changes as few of the present ones as it can,
+// spreadPriorities returns priorities that fall along an order, strictly between two bounds. It changes as few of the present ones as it can,
 // while it keeps those that it gives so far apart that later jobs fit between them, and that no age closes the gap.
-func rank(present []int64, ceiling, floor int64) []int64 {
+func spreadPriorities(present []int64, upperBound, lowerBound int64) []int64 {
 	const insertions = 1 << 10 // an even gap may be divided by so much before its neighbours make room
-	even, crowded := (ceiling-floor)/int64(len(present)+1), false
+	even, crowded := (upperBound-lowerBound)/int64(len(present)+1), false
 	least, roomy := max(1, even/insertions), max(1, even/4)
-	kept, wanted := longestFall(present, ceiling, floor), make([]int64, len(present))
+	kept, wanted := longestFall(present, upperBound, lowerBound), make([]int64, len(present))
 	// The jobs from first until last are to get new priorities between those of their neighbours.
 	for first, last := 0, 0; last <= len(present); last++ {
 		if last < len(present) && !kept[last] {
 			continue
 		}
-		upper, lower := ceiling, floor
+		upper, lower := upperBound, lowerBound
 		if last < len(present) {
 			lower = present[last]
 		}
 		step := func() int64 {
-			upper = ceiling
+			upper = upperBound
 			if first > 0 {
 				upper = wanted[first-1]
 			}
@@ -47,11 +47,11 @@ func rank(present []int64, ceiling, floor int64) []int64 {
 }
 
 // longestFall marks a longest subsequence that falls strictly, within the bounds.
-func longestFall(values []int64, ceiling, floor int64) []bool {
+func longestFall(values []int64, upperBound, lowerBound int64) []bool {
 	var ends []int // of the best subsequence of each length
 	before, kept := make([]int, len(values)), make([]bool, len(values))
 	for i, value := range values {
-		if value <= floor || value >= ceiling {
+		if value <= lowerBound || value >= upperBound {
 			continue
 		}
 		length := sort.Search(len(ends), func(k int) bool { return values[ends[k]] <= value })

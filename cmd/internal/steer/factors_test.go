@@ -10,11 +10,11 @@ func TestRankGivesFallingPrioritiesWithinTheBounds(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
 		present := make([]int64, random.IntN(12))
-		ceiling := 101 + int64(len(present)) + random.Int64N(1<<random.IntN(20))
+		highest := 101 + int64(len(present)) + random.Int64N(1<<random.IntN(20))
 		for i := range present {
-			present[i] = random.Int64N(ceiling + 50)
+			present[i] = random.Int64N(highest + 50)
 		}
-		all := slices.Concat([]int64{ceiling}, rank(present, ceiling, 100), []int64{100})
+		all := slices.Concat([]int64{highest}, spreadPriorities(present, highest, 100), []int64{100})
 		for i := 1; i < len(all); i++ {
 			if all[i] >= all[i-1] {
 				t.Fatalf("%v becomes %v", present, all)
@@ -27,13 +27,13 @@ func TestRankGivesFallingPrioritiesWithinTheBounds(t *testing.T) {
 func TestRankChangesFewJobsForEachThatMoves(t *testing.T) {
 	const jobs, moves = 200, 1000
 	for _, to := range []int{0, jobs / 2, jobs - 1} {
-		priorities, changed := rank(make([]int64, jobs), 2e9, 1000), 0
-		if again := rank(priorities, 2e9, 1000); !slices.Equal(again, priorities) {
+		priorities, changed := spreadPriorities(make([]int64, jobs), 2e9, 1000), 0
+		if again := spreadPriorities(priorities, 2e9, 1000); !slices.Equal(again, priorities) {
 			t.Fatal("an order that holds is changed")
 		}
 		for range moves {
 			present := slices.Insert(slices.Clone(priorities[1:]), to, 0)
-			priorities = rank(present, 2e9, 1000)
+			priorities = spreadPriorities(present, 2e9, 1000)
 			for i := range present {
 				if present[i] != priorities[i] {
 					changed++

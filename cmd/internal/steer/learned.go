@@ -24,11 +24,11 @@ type Outcome struct {
 }
 
 const (
-	remembered = 8    // jobs of each user
-	recency    = 0.66 // the weight of a job, for each that has ended since
-	otherLimit = 0.25 // and if it had another limit, which marks another kind of work
-	everyone   = 0.1  // the weight of all users' jobs
-	usedRate   = 0.02 // the share of Used that each job replaces
+	remembered     = 8    // jobs of each user
+	recency        = 0.66 // the weight of a job, for each that has ended since
+	otherLimit     = 0.25 // and if it had another limit, which marks another kind of work
+	allUsersWeight = 0.1  // the weight of all users' jobs
+	usedRate       = 0.02 // the share of Used that each job replaces
 
 	unlimitedRun    = 3600 // the first guess for a job without a limit
 	backlogHalfLife = 7 * 24 * 3600
@@ -53,7 +53,7 @@ func (l *Learned) predict(user string, limit int64) float64 {
 	if limit == 0 {
 		usual = unlimitedRun
 	}
-	total, sum, fresh := everyone, everyone*usual, 1.0
+	total, sum, fresh := allUsersWeight, allUsersWeight*usual, 1.0
 	for _, o := range slices.Backward(l.Users[user]) {
 		weight, run := fresh, float64(o.Run)
 		if o.Limit != limit {

@@ -15,14 +15,14 @@ const keepFor = 600
 
 // lastPlan is an order, and a digest of the jobs and nodes that it was made for.
 type lastPlan struct {
-	order  []place
+	order  []plannedStart
 	at     int64
 	seed   maphash.Seed
 	digest uint64
 }
 
 // order returns the families that may start, as they are planned to.
-func (s *steerer) order(ctx context.Context, q *queue) ([]place, error) {
+func (s *steerer) order(ctx context.Context, q *slurmQueue) ([]plannedStart, error) {
 	if s.last.at == 0 {
 		s.last.seed = maphash.MakeSeed()
 	}
@@ -42,18 +42,18 @@ func (s *steerer) order(ctx context.Context, q *queue) ([]place, error) {
 		x, y := q.families[familyOf(a)], q.families[familyOf(b)]
 		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(y.Total, x.Total), cmp.Compare(x.number, y.number))
 	})
-	var order []place
+	var order []plannedStart
 	seen := map[string]bool{}
 	for _, b := range bookings {
 		if name := familyOf(b); !seen[name] {
-			seen[name], order = true, append(order, place{name, b.Start})
+			seen[name], order = true, append(order, plannedStart{name, b.Start})
 		}
 	}
 	s.last = lastPlan{order, q.Snapshot.Now, s.last.seed, digest}
 	return order, nil
 }
 
-func (q *queue) digest(seed maphash.Seed) (sum uint64) {
+func (q *slurmQueue) digest(seed maphash.Seed) (sum uint64) {
 	type key struct {
 		id, partition string
 		phase         slurm.Phase
@@ -73,9 +73,9 @@ func (q *queue) digest(seed maphash.Seed) (sum uint64) {
 
 // contest is the snapshot with only the jobs that Slurm could start, and that are steered or share nodes with such.
 // Their priority is their standing, without the age and the size, which the plan weighs for itself.
-func (q *queue) contest() *batch.Snapshot {
+func (q *slurmQueue) contest() *batch.Snapshot {
 	s := q.Snapshot
-	_, floor := q.bounds()
+	_, lowerBound := q.bounds()
 	var least, most int64
 	for _, f := range q.numbers {
 		least, most = min(least, f.Standing), max(most, f.Standing)
@@ -86,7 +86,7 @@ func (q *queue) contest() *batch.Snapshot {
 		if f := q.families[row.Family]; f != nil && f.listed && (f.steered || f.rival) && !job.Held && len(job.After) == 0 {
 			job.Priority, job.Submit = float64(f.Standing-least)/float64(max(most-least, 1)), new(min(max(row.Submit, row.Eligible), s.Now))
 			job.Tier *= 2
-			if f.rival && f.Total > floor { // it stays ahead of all steered jobs
+			if f.rival && f.Total > lowerBound { // it stays ahead of all steered jobs
 				job.Tier++
 			}
 			s.Queue = append(s.Queue, job)

@@ -67,7 +67,7 @@ func (l *Learned) foresee(s *batch.Snapshot) (areas []float64, work float64) {
 			}
 		}
 	}
-	share := func(each batch.Resources, count int64) (most float64) {
+	fraction := func(each batch.Resources, count int64) (most float64) {
 		for _, name := range []string{batch.CPU, batch.Memory, batch.GPU} {
 			most = max(most, float64(each[name])*float64(count)/float64(max(machine[name], 1)))
 		}
@@ -82,13 +82,13 @@ func (l *Learned) foresee(s *batch.Snapshot) (areas []float64, work float64) {
 		}
 		r.End = min(r.End, s.Now+int64(min(max(l.predict(r.User, limit)-float64(ran), outlast*float64(ran), 1), batch.MaxDuration)))
 		if usable[r.Nodes[0]] {
-			work += share(r.PerNode, int64(len(r.Nodes))) * float64(max(0, r.End-s.Now))
+			work += fraction(r.PerNode, int64(len(r.Nodes))) * float64(max(0, r.End-s.Now))
 		}
 	}
 	for i := range s.Queue {
 		q := &s.Queue[i]
 		q.Estimate = int32(min(l.predict(q.User, int64(q.Estimate)), batch.MaxDuration))
-		areas = append(areas, share(q.Request.Shares())*float64(q.Estimate))
+		areas = append(areas, fraction(q.Request.Shares())*float64(q.Estimate))
 		work += areas[i]
 	}
 	return areas, work

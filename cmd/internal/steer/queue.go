@@ -32,8 +32,8 @@ type family struct {
 
 func (f *family) base() int64 { return f.Total - f.Site }
 
-// queue is one reading of Slurm.
-type queue struct {
+// slurmQueue is one reading of Slurm.
+type slurmQueue struct {
 	slurm.Cluster
 	families map[string]*family
 	numbers  []*family // in order
@@ -41,8 +41,8 @@ type queue struct {
 }
 
 // read takes one look at Slurm, and brings the marks up to date with it. After an error nothing has changed.
-func (s *steerer) read(ctx context.Context) (*queue, error) {
-	q := &queue{Zone: s.Zone, TrustFit: true, families: map[string]*family{}}
+func (s *steerer) read(ctx context.Context) (*slurmQueue, error) {
+	q := &slurmQueue{Zone: s.Zone, TrustFit: true, families: map[string]*family{}}
 	var priorities map[int64]slurmcmd.Priority
 	err := s.Client.Present(ctx, &q.Cluster, func() (err error) {
 		priorities, err = s.Client.Priorities(ctx)
@@ -78,7 +78,7 @@ func (s *steerer) steers(partition string) bool {
 var errHalf = errors.New("squeue and sprio list different jobs, so one answer may be cut short")
 
 // checkWhole holds two answers against each other. sprio was asked first, and lists jobs by number; squeue keeps ended ones for a while.
-func (q *queue) checkWhole(priorities map[int64]slurmcmd.Priority) error {
+func (q *slurmQueue) checkWhole(priorities map[int64]slurmcmd.Priority) error {
 	var last int64
 	for number := range priorities {
 		last = max(last, number)
@@ -105,7 +105,7 @@ func (q *queue) checkWhole(priorities map[int64]slurmcmd.Priority) error {
 	return nil
 }
 
-func (q *queue) add(j *slurm.Job, priorities map[int64]slurmcmd.Priority) {
+func (q *slurmQueue) add(j *slurm.Job, priorities map[int64]slurmcmd.Priority) {
 	number, err := strconv.ParseInt(j.Family, 10, 64)
 	if j.Phase == slurm.Ended || err != nil {
 		return
@@ -135,7 +135,7 @@ func (q *queue) add(j *slurm.Job, priorities map[int64]slurmcmd.Priority) {
 }
 
 // findOverlaps lists, for each partition, those of its tier that share a node with it. Between tiers, priorities do not count.
-func (q *queue) findOverlaps() {
+func (q *slurmQueue) findOverlaps() {
 	q.overlaps = map[string][]string{}
 	var before []string
 	for _, node := range q.Snapshot.Nodes {

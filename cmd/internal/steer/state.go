@@ -16,8 +16,8 @@ import (
 
 const stateVersion = 1
 
-// state is what outlasts a restart. It is saved before any update is sent, so it always covers what Slurm may hold.
-type state struct {
+// savedState is what outlasts a restart. It is saved before any update is sent, so it always covers what Slurm may hold.
+type savedState struct {
 	Version int             `json:"version"`
 	Cluster string          `json:"cluster"`
 	Marks   map[int64]*mark `json:"marks"` // by the number of a family
@@ -68,8 +68,8 @@ func lock(path string) (*flock.Flock, error) {
 	return l, nil
 }
 
-func loadState(path string) (*state, error) {
-	s := &state{Version: stateVersion}
+func loadState(path string) (*savedState, error) {
+	s := &savedState{Version: stateVersion}
 	text, err := os.ReadFile(path)
 	if err == nil {
 		s.Version = 0
@@ -88,6 +88,6 @@ func loadState(path string) (*state, error) {
 	return s, nil
 }
 
-func (s *state) save(path string) error {
+func (s *savedState) save(path string) error {
 	return disk.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(s) })
 }

@@ -39,7 +39,7 @@ type Options struct {
 
 type steerer struct {
 	Options
-	state   *state
+	state   *savedState
 	started bool            // a cycle has checked the site
 	ended   map[string]bool // the jobs of the last reading that had ended
 	last    lastPlan
@@ -165,7 +165,7 @@ func (s *steerer) checkCluster(c *slurm.Cluster) error {
 	return nil
 }
 
-func (s *steerer) start(q *queue) error {
+func (s *steerer) start(q *slurmQueue) error {
 	for _, name := range s.Partitions {
 		if q.Partitions[name] == nil {
 			return fatal{fmt.Errorf("there is no partition %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(q.Partitions)), ", "))}
@@ -187,7 +187,7 @@ func (s *steerer) start(q *queue) error {
 }
 
 // learn takes in the jobs that have ended since the last reading.
-func (s *steerer) learn(q *queue) {
+func (s *steerer) learn(q *slurmQueue) {
 	ended := map[string]bool{}
 	var news []*slurm.Job
 	for i := range q.Jobs {
@@ -225,7 +225,7 @@ func (s *steerer) send(ctx context.Context, updates []slurmcmd.Update) error {
 }
 
 // show logs the front of a new order.
-func (s *steerer) show(q *queue, order []place) {
+func (s *steerer) show(q *slurmQueue, order []plannedStart) {
 	const shown = 10
 	for i := 0; i < min(len(order), shown) && s.last.at == q.Snapshot.Now; i++ {
 		s.Log.Info("would order", "rank", i+1, "job", order[i].family, "forecast", time.Unix(order[i].start, 0).In(s.Zone).Format(time.DateTime))

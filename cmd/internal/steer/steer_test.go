@@ -65,7 +65,8 @@ func newFake(t testing.TB, nodes int, jobs ...fakeJob) *fake {
 	f.write("licenses.out", "No licenses configured in Slurm.\n")
 	f.write("reservation.out", "No reservations in the system\n")
 	f.steerer = &steerer{
-		Log: slog.New(slog.NewTextHandler(&f.log, nil)), State: filepath.Join(f.dir, "state.json"), Zone: time.UTC, Apply: true, MaxUpdates: 200, Cycles: 1}
+		Log: slog.New(slog.NewTextHandler(&f.log, nil)), State: filepath.Join(f.dir, "state.json"), Zone: time.UTC, Apply: true, MaxUpdates: 200, Cycles: 1,
+	}
 	f.state, _ = loadState(f.State)
 	f.publish()
 	return f

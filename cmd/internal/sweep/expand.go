@@ -210,8 +210,8 @@ func combine(settings []Setting, flag string, values []string) (combined []Setti
 }
 
 // job makes a run's command line, and lists the files that it reads.
-func (e *expander) job(setting Setting, seed string, place int) (j job, paths []string) {
-	j = job{Command: e.command, Setting: setting, Seed: seed, Workers: e.workers, Score: e.Score, Extension: e.Extension, Problem: setting.Input, Place: place}
+func (e *expander) job(setting Setting, seed string, position int) (j job, paths []string) {
+	j = job{Command: e.command, Setting: setting, Seed: seed, Workers: e.workers, Score: e.Score, Extension: e.Extension, Problem: setting.Input, Place: position}
 	paths = []string{e.path(setting.Input)}
 	if e.with != "" {
 		paths = append(paths, e.path(e.with))

@@ -27,7 +27,7 @@ func Read(r io.Reader) (*Campaign, error) {
 		line, _ := fault.Position()
 		return nil, format.At(line, fmt.Errorf("%w; write TOML, with text in quotes and each key once", err))
 	}
-	w := walker{seen: map[string]bool{}, campaign: &Campaign{
+	w := tomlReader{seen: map[string]bool{}, campaign: &Campaign{
 		workers: 1, seeds: []string{""}, parameters: map[string]map[string][]string{}, Slurm: Slurm{RunsPerTask: 1},
 	}}
 	w.Reset(text)
@@ -44,24 +44,24 @@ func Read(r io.Reader) (*Campaign, error) {
 	return w.campaign, err
 }
 
-// walker passes each value of valid TOML to the campaign. Unlike a decoder, it takes a value or a list of any kind, and knows its line.
-type walker struct {
+// tomlReader passes each value of valid TOML to the campaign. Unlike a decoder, it takes a value or a list of any kind, and knows its line.
+type tomlReader struct {
 	unstable.Parser
 	campaign *Campaign
 	seen     map[string]bool
 }
 
 // keyOf returns an expression's whole key, folded, and where its own part is.
-func keyOf(table []string, e *unstable.Node) (key []string, place unstable.Range) {
+func keyOf(table []string, e *unstable.Node) (key []string, where unstable.Range) {
 	key = slices.Clone(table)
-	for parts := e.Key(); parts.Next(); place = parts.Node().Raw {
+	for parts := e.Key(); parts.Next(); where = parts.Node().Raw {
 		key = append(key, strings.ReplaceAll(fold(string(parts.Node().Data)), "_", "-"))
 	}
-	return key, place
+	return key, where
 }
 
-func (w *walker) visit(table []string, e *unstable.Node) (err error) {
-	key, place := keyOf(table, e)
+func (w *tomlReader) visit(table []string, e *unstable.Node) (err error) {
+	key, where := keyOf(table, e)
 	value, name := e.Value(), strings.Join(key, ".")
 	if value.Kind == unstable.InlineTable {
 		for inner := value.Children(); err == nil && inner.Next(); {
@@ -78,7 +78,7 @@ func (w *walker) visit(table []string, e *unstable.Node) (err error) {
 		w.seen[name], err = true, w.campaign.set(key, distinct(values), value.Kind != unstable.Array)
 	}
 	if err != nil {
-		return format.At(w.Shape(place).Start.Line, err)
+		return format.At(w.Shape(where).Start.Line, err)
 	}
 	return nil
 }

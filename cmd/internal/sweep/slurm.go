@@ -23,8 +23,8 @@ type Slurm struct {
 	RunsPerTask        int
 }
 
-// cluster is a sweep's dealings with Slurm. The jobs of a results folder, and no others, have its name.
-type cluster struct {
+// slurmSweep is a sweep's dealings with Slurm. The jobs of a results folder, and no others, have its name.
+type slurmSweep struct {
 	*Sweep
 	name    string
 	command []string        // the arguments that make this program call Task
@@ -41,7 +41,7 @@ func (s *Sweep) RunOnSlurm(ctx context.Context, taskCommand ...string) error {
 	if strings.Contains(string(s.folder), `\`) {
 		return errors.New("the path of the results has a backslash, which Slurm drops from those of logs; give --out another folder")
 	}
-	c := cluster{Sweep: s, name: "gridsched-" + digest([]byte(path)), command: taskCommand, told: map[string]bool{}}
+	c := slurmSweep{Sweep: s, name: "gridsched-" + digest([]byte(path)), command: taskCommand, told: map[string]bool{}}
 	left, err := c.queue(ctx)
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (s *Sweep) RunOnSlurm(ctx context.Context, taskCommand ...string) error {
 	return err
 }
 
-func (c *cluster) run(ctx context.Context, jobs []job) error {
+func (c *slurmSweep) run(ctx context.Context, jobs []job) error {
 	largest, err := arraySize(ctx)
 	if err != nil {
 		return unlessDone(ctx, err)
@@ -104,7 +104,7 @@ var clusterIsFull = regexp.MustCompile(`MaxJobCount|temporarily una`)
 
 // makeRoom returns the size of array to try after a refusal. Limits on submitted jobs have many wordings, so any refusal is
 // met by waiting for our jobs, or else by smaller arrays. That of a single task is final, unless the cluster is full.
-func (c *cluster) makeRoom(ctx context.Context, refusal error, size, largest int) (int, error) {
+func (c *slurmSweep) makeRoom(ctx context.Context, refusal error, size, largest int) (int, error) {
 	live, err := c.queue(ctx)
 	switch {
 	case err != nil:
@@ -121,7 +121,7 @@ func (c *cluster) makeRoom(ctx context.Context, refusal error, size, largest int
 	return largest, nil
 }
 
-func (c *cluster) noteOnce(subject, text string) {
+func (c *slurmSweep) noteOnce(subject, text string) {
 	if !c.told[subject] {
 		c.told[subject] = true
 		c.Note(text)
@@ -145,7 +145,7 @@ func unlessDone(ctx context.Context, err error) error {
 	return nil
 }
 
-func (c *cluster) submit(ctx context.Context, batch, list string, tasks int) error {
+func (c *slurmSweep) submit(ctx context.Context, batch, list string, tasks int) error {
 	args := []string{
 		"--parsable", "--job-name=" + c.name, fmt.Sprint("--array=0-", tasks-1), "--nodes=1", "--ntasks=1",
 		fmt.Sprint("--cpus-per-task=", c.campaign.workers), "--chdir=" + batch, "--output=" + strings.ReplaceAll(batch, "%", "%%") + "/%A_%a.log",
@@ -161,17 +161,17 @@ func (c *cluster) submit(ctx context.Context, batch, list string, tasks int) err
 }
 
 // queue lists our jobs that have not ended.
-func (c *cluster) queue(ctx context.Context) (states []state, err error) {
+func (c *slurmSweep) queue(ctx context.Context) (states []arrayState, err error) {
 	text, err := call(ctx, "squeue", "--all", "--noheader", fmt.Sprint("--user=", os.Getuid()), "--name="+c.name, "--format=%F %r")
 	for _, line := range distinct(slices.Collect(strings.Lines(text))) {
 		array, reason, _ := strings.Cut(strings.TrimSpace(line), " ")
-		states = append(states, state{array, reason})
+		states = append(states, arrayState{array, reason})
 	}
 	return states, err
 }
 
 // wait returns once none of our jobs is left, or the context is done. It asks less often as time goes on.
-func (c *cluster) wait(ctx context.Context) error {
+func (c *slurmSweep) wait(ctx context.Context) error {
 	const patience = 5 * time.Minute // with a controller that does not answer
 	var waits watch
 	for began, answered := time.Now(), time.Now(); ; {
@@ -202,7 +202,7 @@ func (c *cluster) wait(ctx context.Context) error {
 	}
 }
 
-func (c *cluster) cancel(ctx context.Context) error {
+func (c *slurmSweep) cancel(ctx context.Context) error {
 	states, err := c.queue(ctx)
 	var arrays []string
 	for _, s := range states {

@@ -40,7 +40,7 @@ type Group struct {
 	// Best is set on the group that has the best run of its problem.
 	Best *Best `json:"best,omitempty"`
 
-	places []int // of its records
+	positions []int // of its records
 }
 
 // Estimate is a mean over seeds. Margin is half of its 95% confidence interval by Student's t, and nil for one run.
@@ -63,18 +63,18 @@ func (s *Sweep) Summarize() (*Summary, error) {
 	summary.Groups = s.groups(summary.Apart)
 	problems := make([]string, len(s.jobs))
 	for _, g := range summary.Groups {
-		for _, place := range g.places {
-			problems[place] = g.Problem
+		for _, position := range g.positions {
+			problems[position] = g.Problem
 		}
 	}
-	leaders := s.leaders(func(place int) contest { return contest{problem: problems[place]} })
+	leaders := s.leaders(func(position int) contest { return contest{problem: problems[position]} })
 	names, current := fileNames(summary.Groups, s.jobs[0].Extension), map[string]bool{}
 	for i := range summary.Groups {
 		g := &summary.Groups[i]
 		summary.Failures = append(summary.Failures, s.sumUp(g)...)
 		summary.Done += g.Runs
 		best := leaders[contest{problem: g.Problem}]
-		if best == nil || !slices.Contains(g.places, best.Place) {
+		if best == nil || !slices.Contains(g.positions, best.Place) {
 			continue
 		}
 		j := &s.jobs[best.Place]
@@ -102,21 +102,21 @@ func (s *Sweep) Summarize() (*Summary, error) {
 }
 
 // recorded lists the places within a range that have a record.
-func (s *Sweep) recorded(from, to int) (places []int) {
-	for place := from; place < to; place++ {
-		if s.records[place] != nil {
-			places = append(places, place)
+func (s *Sweep) recorded(from, to int) (positions []int) {
+	for position := from; position < to; position++ {
+		if s.records[position] != nil {
+			positions = append(positions, position)
 		}
 	}
-	return places
+	return positions
 }
 
 func (r *Record) versionName() string { return cmp.Or(r.Version, "unrecorded") }
 
-func (s *Sweep) versions(places []int) []string {
-	names := make([]string, len(places))
-	for i, place := range places {
-		names[i] = s.records[place].versionName()
+func (s *Sweep) versions(positions []int) []string {
+	names := make([]string, len(positions))
+	for i, position := range positions {
+		names[i] = s.records[position].versionName()
 	}
 	return distinct(names)
 }
@@ -126,10 +126,10 @@ func (s *Sweep) groups(apart bool) (groups []Group) {
 	seeds := len(s.campaign.seeds)
 	for first := 0; first < len(s.jobs); first += seeds {
 		j, from := &s.jobs[first], len(groups)
-		places := s.recorded(first, first+seeds)
-		for _, place := range places {
-			r := s.records[place]
-			problem := j.problemOf(s.witness(r, places))
+		positions := s.recorded(first, first+seeds)
+		for _, position := range positions {
+			r := s.records[position]
+			problem := j.problemOf(s.witness(r, positions))
 			if apart {
 				problem += " version=" + r.versionName()
 			}
@@ -137,22 +137,22 @@ func (s *Sweep) groups(apart bool) (groups []Group) {
 			if i < 0 {
 				i, groups = len(groups)-from, append(groups, Group{Setting: j.Setting, Problem: problem})
 			}
-			groups[from+i].places = append(groups[from+i].places, place)
+			groups[from+i].positions = append(groups[from+i].positions, position)
 		}
-		if places == nil {
+		if positions == nil {
 			groups = append(groups, Group{Setting: j.Setting, Problem: j.Problem})
 		}
 	}
 	for i := range groups {
-		groups[i].Version = strings.Join(s.versions(groups[i].places), " ")
+		groups[i].Version = strings.Join(s.versions(groups[i].positions), " ")
 	}
 	return groups
 }
 
 // witness is the record that tells the problem of another: itself or, if it failed, one of its version that did not.
-func (s *Sweep) witness(r *Record, places []int) *Record {
-	for i := 0; !r.succeeded() && i < len(places); i++ {
-		if other := s.records[places[i]]; other.succeeded() && other.Version == r.Version {
+func (s *Sweep) witness(r *Record, positions []int) *Record {
+	for i := 0; !r.succeeded() && i < len(positions); i++ {
+		if other := s.records[positions[i]]; other.succeeded() && other.Version == r.Version {
 			return other
 		}
 	}
@@ -162,8 +162,8 @@ func (s *Sweep) witness(r *Record, places []int) *Record {
 // sumUp gives a group its counts and figures.
 func (s *Sweep) sumUp(g *Group) (failures []*Record) {
 	samples := map[string][]float64{}
-	for _, place := range g.places {
-		r := s.records[place]
+	for _, position := range g.positions {
+		r := s.records[position]
 		if !r.succeeded() {
 			failures = append(failures, r)
 			continue
@@ -172,7 +172,7 @@ func (s *Sweep) sumUp(g *Group) (failures []*Record) {
 			samples[name] = append(samples[name], value)
 		}
 	}
-	g.Runs, g.Failed, g.Figures = len(g.places)-len(failures), len(failures), estimate(samples)
+	g.Runs, g.Failed, g.Figures = len(g.positions)-len(failures), len(failures), estimate(samples)
 	return failures
 }
 

@@ -111,12 +111,12 @@ func (s *Sweep) refresh() (fresh int, err error) {
 type contest struct{ problem, version string }
 
 // contestOf is that of the run in a place, which must have a record.
-func (s *Sweep) contestOf(place int) contest {
-	return contest{s.jobs[place].problemOf(s.records[place]), s.records[place].Version}
+func (s *Sweep) contestOf(position int) contest {
+	return contest{s.jobs[position].problemOf(s.records[position]), s.records[position].Version}
 }
 
 // leaders has the rank of the best run of each contest.
-func (s *Sweep) leaders(contestOf func(place int) contest) map[contest]*rank {
+func (s *Sweep) leaders(contestOf func(position int) contest) map[contest]*rank {
 	best := map[contest]*rank{}
 	for i, r := range s.records {
 		j := &s.jobs[i]

@@ -26,7 +26,7 @@ const (
 )
 
 // newBatch copies the program, since the nodes may not see it where it is, and it may be replaced before they start.
-func (c *cluster) newBatch() (string, error) {
+func (c *slurmSweep) newBatch() (string, error) {
 	batch := c.path(slurmDir, time.Now().UTC().Format("20060102-150405.000"))
 	program, err := os.Executable()
 	err = errors.Join(err, os.MkdirAll(batch, 0o777))
@@ -38,7 +38,7 @@ func (c *cluster) newBatch() (string, error) {
 }
 
 // tidy leaves only the logs that say something.
-func (c *cluster) tidy(batch string) {
+func (c *slurmSweep) tidy(batch string) {
 	files, _ := os.ReadDir(batch)
 	for _, file := range files {
 		if info, err := file.Info(); err == nil && (info.Size() == 0 || filepath.Ext(file.Name()) != ".log") {

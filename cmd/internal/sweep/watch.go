@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// state is the reason that squeue gives for some tasks of an array.
-type state struct{ array, reason string }
+// arrayState is the reason that squeue gives for some tasks of an array.
+type arrayState struct{ array, reason string }
 
 // settling is how long a reason must last to count. Slurm shows some in passing, and corrects them in its next cycles.
 const settling = 10 * time.Second
@@ -22,12 +22,12 @@ var (
 )
 
 // watch follows the reasons for which whole arrays wait.
-type watch struct{ since map[state]time.Time }
+type watch struct{ since map[arrayState]time.Time }
 
 // see takes the present states. It returns those that have settled in arrays of which no task runs, and whether all are
 // such and hopeless, so that nothing is lost by giving up.
-func (w *watch) see(states []state, now time.Time) (lasting []state, stuck bool) {
-	running, since := map[string]bool{}, map[state]time.Time{}
+func (w *watch) see(states []arrayState, now time.Time) (lasting []arrayState, stuck bool) {
+	running, since := map[string]bool{}, map[arrayState]time.Time{}
 	for _, s := range states {
 		running[s.array] = running[s.array] || active.MatchString(s.reason)
 	}
@@ -45,6 +45,6 @@ func (w *watch) see(states []state, now time.Time) (lasting []state, stuck bool)
 		}
 	}
 	w.since = since
-	hasHope := func(s state) bool { return !hopeless.MatchString(s.reason) }
+	hasHope := func(s arrayState) bool { return !hopeless.MatchString(s.reason) }
 	return lasting, len(states) > 0 && len(lasting) == len(states) && !slices.ContainsFunc(lasting, hasHope)
 }

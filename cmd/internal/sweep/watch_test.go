@@ -6,14 +6,14 @@ import (
 )
 
 func TestOnlyAReasonThatLastsCounts(t *testing.T) {
-	waiting := func(reasons ...string) (states []state) {
+	waiting := func(reasons ...string) (states []arrayState) {
 		for _, reason := range reasons {
-			states = append(states, state{"7", reason})
+			states = append(states, arrayState{"7", reason})
 		}
 		return states
 	}
 	for _, c := range []struct {
-		before, after []state
+		before, after []arrayState
 		shown         int
 		stuck         bool
 	}{

@@ -33,14 +33,14 @@ type Book struct {
 
 	file     *excelize.File
 	from1904 bool
-	kinds    map[int]kind // by style
+	kinds    map[int]cellKind // by style
 }
 
-// kind is what a number's format makes of it. It may be both a clock and a date.
-type kind uint8
+// cellKind is what a number's format makes of it. It may be both a clock and a date.
+type cellKind uint8
 
 const (
-	plain kind = iota
+	plain cellKind = iota
 	clock
 	date
 )
@@ -52,7 +52,7 @@ func Open(r io.Reader) (*Book, error) {
 	if err != nil || file.SheetCount == 0 {
 		return nil, fmt.Errorf("this is no whole .xlsx workbook of up to %d bytes; save it as one or as CSV, or unpack it if it is a zip archive", format.MaxFile)
 	}
-	b := &Book{file: file, kinds: map[int]kind{}, Sheets: slices.DeleteFunc(file.GetSheetList(), func(name string) bool {
+	b := &Book{file: file, kinds: map[int]cellKind{}, Sheets: slices.DeleteFunc(file.GetSheetList(), func(name string) bool {
 		visible, _ := file.GetSheetVisible(name) // it exists
 		return !visible
 	})}
@@ -146,7 +146,7 @@ func (b *Book) spell(sheet string, x, y int, cell string) string {
 // literals are the parts of a format that show no part of the number: quoted or escaped text, colours and locales.
 var literals = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general`)
 
-func (b *Book) kind(sheet, cell string) kind {
+func (b *Book) kind(sheet, cell string) cellKind {
 	id, _ := b.file.GetCellStyle(sheet, cell) // or else the default style
 	k, known := b.kinds[id]
 	if known {
@@ -159,7 +159,7 @@ func (b *Book) kind(sheet, cell string) kind {
 	return k
 }
 
-func kindOf(style *excelize.Style) (k kind) {
+func kindOf(style *excelize.Style) (k cellKind) {
 	code := ""
 	switch id := style.NumFmt; { // those that are built in
 	case style.CustomNumFmt != nil:

@@ -88,7 +88,7 @@ func projectBlocks(text []byte) (blocks map[string][]row, lines int, err error) 
 			return errors.New("the project has resources that are used up, which shop does not model; give one with renewable resources only")
 		case captioned:
 			caption = string(name)
-		case !isCaption(line{number, content}):
+		case !isCaption(textLine{number, content}):
 			r, err := parse(number, fields(content, ""))
 			blocks[caption] = append(blocks[caption], r)
 			return err

@@ -16,8 +16,8 @@ import (
 // Beyond these, a numeric file cannot be a shop within the limits. They keep its refusal from running out of memory.
 const mostLines, mostNumbers = 2 * shop.MaxChoices, 5 * shop.MaxChoices
 
-// line is a line of a numeric file that is neither empty nor a comment.
-type line struct {
+// textLine is a line of a numeric file that is neither empty nor a comment.
+type textLine struct {
 	number int
 	text   []byte
 }
@@ -26,7 +26,7 @@ type line struct {
 type section struct {
 	name     string
 	taillard bool // it follows one of his captions
-	lines    []line
+	lines    []textLine
 }
 
 // split cuts a file at OR-Library's "instance NAME" lines and at Taillard's captions. What is above the first is a preface.
@@ -50,7 +50,7 @@ func split(text []byte) ([]section, error) {
 		case strings.HasPrefix(start, "nb of jobs") || strings.HasPrefix(start, "number of jobs") && strings.Contains(start, "seed"):
 			sections = append(sections, section{name: strconv.Itoa(len(sections)), taillard: true})
 		default:
-			last.lines = append(last.lines, line{number, content})
+			last.lines = append(last.lines, textLine{number, content})
 		}
 	}
 	return sections[min(1, len(sections)-1):], nil
@@ -93,7 +93,7 @@ type sheet struct {
 // numbers finds the header, the first line of nothing but two or more numbers, and parses the rows below it.
 // Captions may stand above the header, above Taillard's matrices and below the last row.
 func (s section) numbers() (sheet sheet, err error) {
-	at := slices.IndexFunc(s.lines, func(l line) bool {
+	at := slices.IndexFunc(s.lines, func(l textLine) bool {
 		return len(bytes.Trim(l.text, "0123456789+-.,; \t")) == 0 && len(fields(l.text, ",;")) >= 2 && !isCaption(l)
 	})
 	if at < 0 {
@@ -148,7 +148,7 @@ func errHeaderWords(line, words int) error {
 	return format.At(line, fmt.Errorf("the header has %d numbers; start with the numbers of jobs and machines", words))
 }
 
-func isCaption(l line) bool {
+func isCaption(l textLine) bool {
 	text := bytes.TrimLeft(l.text, "+-")
 	return len(text) == 0 || text[0] < '0' || text[0] > '9'
 }

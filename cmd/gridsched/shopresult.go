@@ -10,8 +10,8 @@ import (
 	"github.com/gridsched/gridsched/search/trp"
 )
 
-// shopLine is the command's result. Its times are in the unit of the shop's file.
-type shopLine struct {
+// shopResult is the command's result. Its times are in the unit of the shop's file.
+type shopResult struct {
 	Method             string      `json:"method"`
 	Objective          string      `json:"objective"`
 	Value              json.Number `json:"value"`
@@ -56,7 +56,7 @@ func valueClock(p *shop.Problem, objective shop.Objective) shop.Clock {
 }
 
 // describe takes an answer that has passed shop.Check.
-func (l *shopLine) describe(p *shop.Problem, objective shop.Objective, a shop.Answer) {
+func (l *shopResult) describe(p *shop.Problem, objective shop.Objective, a shop.Answer) {
 	m, clock, ticks := shop.Measure(p, a.Schedule), p.Clock, float64(max(1, p.Clock.Ticks))
 	l.Objective, l.Optimal, l.Jobs, l.Operations = objective.String(), a.Optimal(), p.Jobs.Len(), p.Operations.Len()
 	l.Value, l.Bound = inUnits(valueClock(p, objective), a.Value), inUnits(valueClock(p, objective), a.Bound)
@@ -77,7 +77,7 @@ func brief(number json.Number) string {
 	return strings.TrimSuffix(whole+"."+decimals[:min(len(decimals), 3)], ".")
 }
 
-func (l *shopLine) tables() []report.Table {
+func (l *shopResult) tables() []report.Table {
 	t := report.Table{Heading: fmt.Sprintf("%d jobs, %d operations; %s %s", l.Jobs, l.Operations, l.Method, l.effort)}
 	t.Add(l.Objective, brief(l.Value)+" "+l.verdict)
 	if l.Objective != shop.Makespan.String() {

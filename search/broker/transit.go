@@ -2,28 +2,28 @@ package broker
 
 import "github.com/gridsched/gridsched/kernel/heap"
 
-// consignments are the jobs that sites have sent to others. A sender counts them until it has news from after they arrive.
-type consignments struct {
+// inTransit are the jobs that sites have sent to others. A sender counts them until it has news from after they arrive.
+type inTransit struct {
 	senders []sender
-	all     slots[consignment]
+	all     slots[sentJob]
 	none    []Load
 }
 
-type consignment struct {
+type sentJob struct {
 	Load
 	site int
 }
 
 type sender struct {
-	pending heap.Heap // places in all, by the time of the first view that counts them
+	pending heap.Heap // positions in all, by the time of the first view that counts them
 	unseen  []Load    // their sum for each site
 }
 
-func newConsignments(sites int) consignments {
-	return consignments{senders: make([]sender, sites), none: make([]Load, sites)}
+func newConsignments(sites int) inTransit {
+	return inTransit{senders: make([]sender, sites), none: make([]Load, sites)}
 }
 
-func (c *consignments) add(from int, sent consignment, seen int64) {
+func (c *inTransit) add(from int, sent sentJob, seen int64) {
 	s := &c.senders[from]
 	if s.unseen == nil {
 		s.unseen = make([]Load, len(c.senders))
@@ -34,7 +34,7 @@ func (c *consignments) add(from int, sent consignment, seen int64) {
 }
 
 // unseenAt forgets the jobs that a view from some time counts, and returns the load of the others on each site.
-func (c *consignments) unseenAt(from int, time int64) []Load {
+func (c *inTransit) unseenAt(from int, time int64) []Load {
 	s := &c.senders[from]
 	for len(s.pending) > 0 && s.pending[0].Key <= time {
 		seen := c.all.take(s.pending.Pop().Item)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -30,8 +31,8 @@ func Packed(p *batch.Problem, cores int32) (*batch.Problem, error) {
 	habits := []int64{500, 500, 500, 1000, 1000, 1000, 2000, 2000, 3000, 6000}
 	for i := range p.Jobs.Len() {
 		job := p.Jobs.At(i)
-		nodes := (job.Procs + cores - 1) / cores
-		each := (job.Procs + nodes - 1) / nodes
+		nodes := ceil.Div(job.Procs, cores)
+		each := ceil.Div(job.Procs, nodes)
 		habit := habits[rand.New(rand.NewPCG(uint64(job.User), 8)).IntN(len(habits))]
 		memory := int64(nodes) * min(int64(each)*habit, int64(cores)*memoryPerCore)
 		if nodes*cores <= cluster.Procs {

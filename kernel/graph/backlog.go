@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
@@ -39,7 +40,7 @@ func (s *Shop) newPoolWork(p pool, heads, ends []int64) poolWork {
 	slices.SortFunc(b.visits, func(a, b jobWork) int { return cmp.Compare(a.work*b.weight, b.work*a.weight) })
 	if len(b.visits) > 0 {
 		b.idle = head + rest
-		b.cleared = b.idle + ceilDiv(work, b.machines)
+		b.cleared = b.idle + ceil.Div(work, b.machines)
 	}
 	return b
 }
@@ -76,7 +77,7 @@ func (s *Shop) queueingScore(pools []pool, heads, ends []int64) (score int64) {
 		}
 		backlogs, last, visits = append(backlogs, b), max(last, b.cleared), visits+int64(len(b.visits))
 	}
-	step := max(1, ceilDiv(last-first, min(mostSteps, 4+mostLooks/visits)))
+	step := max(1, ceil.Div(last-first, min(mostSteps, 4+mostLooks/visits)))
 	for from := first; from < last; from += step {
 		var weight int64
 		for i := range backlogs {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/heap"
 	"github.com/gridsched/gridsched/schedule/shop"
 )
@@ -125,7 +126,7 @@ func (s *Shop) poolBound(p pool, heads, rests []int64) int64 {
 	var bound int64
 	for i := range min(machines, len(p.ops)) {
 		work = min(most, work+starts[i]+tails[i])
-		if each := ceilDiv(work, int64(i+1)); i == 0 || each < bound {
+		if each := ceil.Div(work, int64(i+1)); i == 0 || each < bound {
 			bound = each
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
@@ -39,7 +40,7 @@ func (s *Shop) setCosts() {
 	if s.Objective.UsesDueDates() {
 		s.Tie = max(1, min(horizon+1, shop.MaxCost/(worst+1)))
 	}
-	s.grain = ceilDiv(horizon+1, s.Tie)
+	s.grain = ceil.Div(horizon+1, s.Tie)
 }
 
 // JobScore is what job j adds to the score by ending at the given time or, where the score is a greatest value, raises it to.

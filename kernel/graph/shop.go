@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
@@ -195,7 +196,7 @@ func (s *Shop) setTimes() {
 			s.idleEnd = max(s.idleEnd, s.Release[j])
 		}
 	}
-	s.Typical = max(1, ceilDiv(s.Typical, int64(max(1, s.Len()))))
+	s.Typical = max(1, ceil.Div(s.Typical, int64(max(1, s.Len()))))
 }
 
 // Len is the number of operations.
@@ -224,5 +225,3 @@ func (s *Shop) Duration(op, machine int32) int64 { return s.Choice(op, machine).
 
 // Horizon is a time by which every solution has ended.
 func (s *Shop) Horizon() int64 { return s.horizon }
-
-func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }

@@ -3,6 +3,7 @@ package nodeset
 import (
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
@@ -285,7 +286,7 @@ func (b *Board) Units(d Demand) int32 {
 	if room == 0 || !whole || d.spread && !d.exclusive && !b.fluid {
 		return 0
 	}
-	return ceilDiv(d.Shares, room)
+	return ceil.Div(d.Shares, room)
 }
 
 // Ledger is where the jobs that have Units are booked. Free them through Count.

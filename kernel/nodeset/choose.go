@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
@@ -113,7 +114,7 @@ func (b *Board) takeFresh(parts []Part, s *suitableBank, time, shares int32) []P
 			whole = shares
 		}
 		if whole > 0 {
-			parts, shares = append(parts, Part{s.position, counted, whole, ceilDiv(whole, s.room), 0}), shares-whole
+			parts, shares = append(parts, Part{s.position, counted, whole, ceil.Div(whole, s.room), 0}), shares-whole
 		}
 	}
 	if s.lone && shares > 0 {

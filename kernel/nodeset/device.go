@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -53,7 +54,7 @@ func (m *Machine) deviceOf(s *Size) *deviceKind {
 
 // deviceForms returns a demand on each device, or on each run of neighbours if it needs several.
 func (s *Sizer) deviceForms(d Demand, kind *deviceKind) (forms []Demand) {
-	count := int(min((d.asked[kind.row]+kind.size-1)/kind.size, batch.MaxDevices+1))
+	count := int(min(ceil.Div(d.asked[kind.row], kind.size), batch.MaxDevices+1))
 	for first := 0; first < kind.most && count <= kind.most && (first == 0 || count < kind.most); first++ {
 		devices := make([]int, count)
 		for i := range devices {

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
@@ -113,7 +114,7 @@ func (b *Board) gatherSources(from int32) (fresh int32) {
 		a := &b.bookings[position]
 		if room, whole := b.room(a.bank, b.Size); room > 0 {
 			b.sources = append(b.sources, suitableBank{bankBookings: a, room: room, whole: whole})
-			if units := ceilDiv(b.Shares, room); units <= a.units {
+			if units := ceil.Div(b.Shares, room); units <= a.units {
 				fresh = min(fresh, a.idle.Gap(units, b.duration, from))
 			}
 		}

@@ -130,10 +130,3 @@ func (l *bankLayout) room(b *bank, s *Size) (shares int32, whole bool) {
 	scraps := s.spread && fit.shares > 1 && len(b.nodes) > largeBank
 	return fit.shares, scraps || fit.usedUp&l.common != 0 || fit.usedUp == math.MaxUint64
 }
-
-func ceilDiv(a, b int32) int32 {
-	if b == 1 {
-		return a
-	}
-	return (a-1)/b + 1
-}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
@@ -56,7 +57,7 @@ func (b *Board) banksRise(time, shares int32) int32 {
 	next := int32(asm.NoGap)
 	for i := range b.sources {
 		s := &b.sources[i]
-		if units := s.fresh + ceilDiv(ceilDiv(shares, int32(len(b.sources))), s.room); units <= s.units {
+		if units := s.fresh + ceil.Div(ceil.Div(shares, int32(len(b.sources))), s.room); units <= s.units {
 			next = min(next, s.idle.Gap(units, b.duration, time))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/timeline"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
@@ -97,7 +98,7 @@ func unitFor(amount int64) (unit int64) {
 }
 
 // scaled is a needed amount in units, rounded up. Any that no node or limit could have is the same.
-func scaled(amount, unit int64) int32 { return int32(min((amount+unit-1)/unit, batch.MaxAmount+1)) }
+func scaled(amount, unit int64) int32 { return int32(min(ceil.Div(amount, unit), batch.MaxAmount+1)) }
 
 // scaledWithin is scaled, but rounding takes no amount past the most that there is: it then takes all.
 func scaledWithin(amount, most, unit int64) int32 {

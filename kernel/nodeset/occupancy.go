@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -45,7 +46,7 @@ func newOccupancy(l *bankLayout) occupancy {
 		o.free = append(o.free, c.capacity...)
 	}
 	for _, b := range slices.Concat(l.banks...) {
-		words := (len(b.nodes) + 63) / 64
+		words := ceil.Div(len(b.nodes), 64)
 		s := nodesWithRoom{idle: make(bitset, words), shared: make(bitset, words), units: b.units}
 		for i := range b.nodes {
 			s.idle.set(int32(i), true)

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/timeline"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
@@ -202,13 +203,13 @@ func (m *Machine) mostOnWholeNodes(d Demand, row int) int64 {
 	var rooms []int32
 	for i, c := range m.classes {
 		if room := d.fits[i].shares; room > 0 {
-			largest, perShare, rooms = max(largest, c.declared[row]), max(perShare, (c.declared[row]+int64(room)-1)/int64(room)), append(rooms, room)
+			largest, perShare, rooms = max(largest, c.declared[row]), max(perShare, ceil.Div(c.declared[row], int64(room))), append(rooms, room)
 		}
 	}
 	if len(rooms) == 0 {
 		return 0
 	}
-	return min(product(largest, int64(ceilDiv(d.Shares, slices.Min(rooms)))), product(perShare, int64(d.Shares))-perShare+largest)
+	return min(product(largest, int64(ceil.Div(d.Shares, slices.Min(rooms)))), product(perShare, int64(d.Shares))-perShare+largest)
 }
 
 // product saturates well above any limit.
@@ -271,13 +272,13 @@ func (s *Sizer) evenForms(d Demand) (forms []Demand) {
 	for _, f := range d.fits {
 		room = max(room, f.shares)
 	}
-	least, most := max(int32(r.MinNodes), ceilDiv(d.Shares, room)), int32(min(cmp.Or(r.MaxNodes, batch.MaxNodes), int(d.Shares), len(s.Names)))
+	least, most := max(int32(r.MinNodes), ceil.Div(d.Shares, room)), int32(min(cmp.Or(r.MaxNodes, batch.MaxNodes), int(d.Shares), len(s.Names)))
 	if d.on != nil && len(d.on.nodes) < len(r.On) { // it must not take others in place of those that have gone
 		most = min(most, int32(len(d.on.nodes)))
 	}
 	var counts []int32
 	for nodes := least; nodes <= most; nodes++ {
-		if nodes == least || ceilDiv(d.Shares, nodes) < ceilDiv(d.Shares, nodes-1) {
+		if nodes == least || ceil.Div(d.Shares, nodes) < ceil.Div(d.Shares, nodes-1) {
 			counts = append(counts, nodes)
 		}
 	}
@@ -286,7 +287,7 @@ func (s *Sizer) evenForms(d Demand) (forms []Demand) {
 		nodes := counts[i*(len(counts)-1)/max(1, n-1)]
 		even := batch.Request{NodeCount: int(nodes), PerNode: maps.Clone(each), Exclusive: r.Exclusive, Partitions: r.Partitions, Features: r.Features}
 		for name := range even.PerNode {
-			even.PerNode[name] = product(each[name], int64(ceilDiv(d.Shares, nodes)))
+			even.PerNode[name] = product(each[name], int64(ceil.Div(d.Shares, nodes)))
 		}
 		form, _ := s.plain(&even) // its resources are known
 		form.Terms = d.Terms

@@ -3,6 +3,7 @@ package nodeset
 import (
 	"math"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
@@ -18,7 +19,7 @@ func (b *Board) stairs(stairs []stair, size *Size, enough int32) []stair {
 		if room == 0 {
 			continue
 		}
-		for level, from := min(a.units, ceilDiv(enough, room)), b.now; level > 0; {
+		for level, from := min(a.units, ceil.Div(enough, room)), b.now; level > 0; {
 			step := a.idle.NextBelow(level, timeline.Span{From: from, Until: timeline.Forever})
 			lower := max(0, step.Free)
 			if step.From > b.now {

@@ -3,6 +3,7 @@ package greedy
 import (
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/internal/radix"
 	"github.com/gridsched/gridsched/schedule/tasks"
 )
@@ -52,7 +53,7 @@ func (m *mapping) sortColumns() [][]int32 {
 		shared := new(radix.Sorter).OrderFloats(m.Size)
 		return slices.Repeat([][]int32{shared}, m.Machines)
 	}
-	tiles := (m.Machines + perCacheLine - 1) / perCacheLine
+	tiles := ceil.Div(m.Machines, perCacheLine)
 	workers := m.run.Workers(tiles, int64(n)*perCacheLine*nanosecondsEach)
 	sorters, columns := make([]radix.Sorter, workers), make([][]float64, workers)
 	m.run.Round(workers, tiles, func(worker, tile int) {

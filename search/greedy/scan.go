@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/ceil"
 )
 
 // A look at one task costs about as much as a scan of this many, at 16 machines and at 256. Where a heuristic has to look
@@ -34,7 +35,7 @@ func (m *mapping) scan(h Heuristic) {
 	var times, late, suffered, gone []float64
 	for round := 0; ; {
 		left := m.left()
-		n := (len(left) + lanes - 1) / lanes * lanes
+		n := ceil.Div(len(left), lanes) * lanes
 		if n == 0 {
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -114,7 +115,7 @@ func (b *builder) layoutOf(s *shape) *layout {
 func (l *layout) fewestNodes(total batch.Resources) (nodes int64) {
 	for name, amount := range total {
 		if l.largest[name] > 0 {
-			nodes = max(nodes, ceilDiv(amount, l.largest[name]))
+			nodes = max(nodes, ceil.Div(amount, l.largest[name]))
 		}
 	}
 	return nodes
@@ -140,7 +141,7 @@ func (b *builder) size(s *shape, key *shapeKey, p *parser) {
 	tasks := min(cmp.Or(key.tasks, total[batch.CPU]), total[batch.CPU])
 	nodes := max(least, int64(len(s.On)), l.fewestNodes(total))
 	if key.tasksPerNode > 0 {
-		nodes = max(nodes, ceilDiv(tasks, key.tasksPerNode))
+		nodes = max(nodes, ceil.Div(tasks, key.tasksPerNode))
 	}
 	inShares := len(perNode) == 0 && !s.Exclusive && len(s.On) == 0 && key.tasksPerNode == 0 && tasks > nodes
 	for name, amount := range total {
@@ -155,8 +156,8 @@ func (b *builder) size(s *shape, key *shapeKey, p *parser) {
 	if !inShares || key.maxNodes == 1 {
 		return
 	}
-	if each := ceilDiv(total[batch.CPU], tasks); each < l.grain { // several tasks share a core
-		tasks = max(ceilDiv(total[batch.CPU], l.grain), least)
+	if each := ceil.Div(total[batch.CPU], tasks); each < l.grain { // several tasks share a core
+		tasks = max(ceil.Div(total[batch.CPU], l.grain), least)
 	}
 	spread := s.Request
 	spread.NodeCount, spread.PerNode, spread.Tasks, spread.PerTask = 0, nil, int(min(tasks, batch.MaxAmount)), divide(total, tasks)
@@ -195,7 +196,7 @@ func (b *builder) sizeMemory(s *shape, key *shapeKey, least int64, total, perNod
 // wholeCores rounds the CPUs up to what Slurm hands out. Memory that is asked for by the CPU grows with them.
 func wholeCores(each batch.Resources, grain int64, key *shapeKey) {
 	cpus := max(each[batch.CPU], 1)
-	each[batch.CPU] = ceilDiv(cpus, grain) * grain
+	each[batch.CPU] = ceil.Div(cpus, grain) * grain
 	if each[batch.Memory] > 0 && key.known && !key.memoryByNode && !key.oneThread {
 		each[batch.Memory] = int64(min(float64(each[batch.Memory])*float64(each[batch.CPU])/float64(cpus), batch.MaxQuantity))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format"
 )
@@ -94,7 +95,7 @@ func (c *Cluster) reserve(p *parser, text *reservationText) {
 		r.cpus = map[int]int64{}
 		for _, number := range r.nodes {
 			n := &c.nodes[number]
-			r.cpus[number] = min(n.threads*cmp.Or(text.cores[n.Name], ceilDiv(max(held, 1), int64(len(names)))), n.Resources[batch.CPU])
+			r.cpus[number] = min(n.threads*cmp.Or(text.cores[n.Name], ceil.Div(max(held, 1), int64(len(names)))), n.Resources[batch.CPU])
 		}
 	}
 	if start < end {

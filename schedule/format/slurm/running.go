@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -159,7 +160,7 @@ func (b *builder) spread(j *Job, numbers []int) []batch.Resources {
 			}
 			slices.SortStableFunc(order, func(x, y int) int { return cmp.Compare(room[x], room[y]) })
 			for k, i := range order {
-				amount := min(room[i], ceilDiv(left, int64(len(order)-k)))
+				amount := min(room[i], ceil.Div(left, int64(len(order)-k)))
 				amounts[i], left = amounts[i]+amount, left-amount
 			}
 			if left == 0 {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/format/internal/clock"
 	"github.com/gridsched/gridsched/schedule/format/table"
@@ -260,13 +261,11 @@ func raise(amounts, least batch.Resources, times int64) {
 	}
 }
 
-func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
-
 func divide(total batch.Resources, by int64) batch.Resources {
 	each := make(batch.Resources, len(total))
 	for name, amount := range total {
 		if amount > 0 {
-			each[name] = ceilDiv(amount, by)
+			each[name] = ceil.Div(amount, by)
 		}
 	}
 	return each

@@ -61,7 +61,7 @@ func SimulateDesk(ctx context.Context, d mmc.Desk, within float64, options Optio
 func serve(run *engine.Run, random *rand.Rand, d mmc.Desk, within float64, jobs int64) (waiting, waits, abandoned, level float64) {
 	var busy heap.Heap
 	var now float64
-	skipped, gap := int64(warmUp*float64(jobs)), min(1e9/d.ServiceRate, 1/d.ArrivalRate)
+	skipped, gap := int64(warmUp*float64(jobs)), min(longestGap/d.ServiceRate, 1/d.ArrivalRate)
 	for job := int64(0); job < jobs && (job%jobsPerClock != 0 || !run.Interrupted()); job++ {
 		if job == skipped {
 			waiting, waits, abandoned, level = 0, 0, 0, 0

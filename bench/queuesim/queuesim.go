@@ -82,8 +82,14 @@ func Simulate(ctx context.Context, p *sites.Problem, rate float64, shares []floa
 	return e, nil
 }
 
+const (
+	// longestGap caps the mean time between arrivals, in mean services. Nobody waits at such a load, and a longer one would round services away.
+	longestGap        = 1e9
+	defaultConfidence = 0.95
+)
+
 func newEstimate(options Options) (Estimate, error) {
-	e := Estimate{Confidence: cmp.Or(options.Confidence, 0.95)}
+	e := Estimate{Confidence: cmp.Or(options.Confidence, defaultConfidence)}
 	if !(e.Confidence > 0 && e.Confidence < 1) {
 		return e, fmt.Errorf("the confidence is %v; give a share between 0 and 1", e.Confidence)
 	}
@@ -138,7 +144,7 @@ type siteQueue struct {
 // sojourn is the mean time from arrival to departure of the jobs after the warm-up. Each takes the server that is free first.
 func (q *siteQueue) sojourn(servers int, arrivalRate, serviceRate float64, jobs int64) float64 {
 	q.busy = q.busy[:0]
-	skipped, gap := int64(warmUp*float64(jobs)), min(1e9, serviceRate/arrivalRate) // time counts in mean services
+	skipped, gap := int64(warmUp*float64(jobs)), min(longestGap, serviceRate/arrivalRate) // time counts in mean services
 	var now, sum float64
 	for job := int64(0); job < jobs && (job%jobsPerClock != 0 || !q.run.Interrupted()); job++ {
 		now += float64(gap * q.exponential.Rand())

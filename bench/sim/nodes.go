@@ -126,13 +126,14 @@ func (g *grid) Request(job int32) batch.Request {
 }
 
 func (g *grid) Place(job int32, names []string, shares []int32) {
+	const partsAtOnce = 4096 // more take fewer allocations, and leave more unused at the end
 	n := g.nodes
 	if n == nil || len(names) == 0 || shares != nil && len(shares) != len(names) {
 		g.refuse(job, "places", "there are no nodes, or their shares are missing")
 		return
 	}
 	if len(n.spare) < len(names) {
-		n.spare = make([]batch.Part, max(len(names), 4096))
+		n.spare = make([]batch.Part, max(len(names), partsAtOnce))
 	}
 	parts := n.spare[:len(names):len(names)]
 	n.spare = n.spare[len(names):]

@@ -106,6 +106,13 @@ const (
 	failAgain    = 0.6
 	serialChance = 0.3
 	roundChance  = 0.75 // of parallel widths are powers of two
+
+	activityDecay          = 0.8      // the nth user submits in proportion to 1 / n to this power
+	narrowParts            = 32       // a narrow job takes at most one of so many parts of the machine
+	widthAlpha, widthBeta  = 1.6, 2.4 // of the beta distribution of log(width) / log(processors)
+	useAlpha, useBeta      = 0.9, 1.4 // of that of a kind's median run over its estimate
+	runSigma               = 0.5      // of the logarithm of a run
+	failedRun, failedSigma = 30, 1    // the median seconds of a job that fails, and the same for it
 )
 
 type generator struct {
@@ -116,7 +123,7 @@ type generator struct {
 func (g *generator) jobs(o Options) (jobs []untimedJob, work float64) {
 	activity, kinds := make([]float64, o.Users), make([]jobKind, o.Users*kindsPerUser)
 	for user := range activity {
-		activity[user] = math.Pow(float64(user+1), -0.8)
+		activity[user] = math.Pow(float64(user+1), -activityDecay)
 	}
 	for i := range kinds {
 		kinds[i] = g.kind()
@@ -131,7 +138,7 @@ func (g *generator) jobs(o Options) (jobs []untimedJob, work float64) {
 		for range g.count(min(sessionJobs, max(1, sessionWork*float64(g.procs)/(k.run*float64(k.procs))))) {
 			failed = g.chance(failChance) || failed && g.chance(failAgain)
 			copies := 1
-			if int64(k.procs)*32 <= int64(g.procs) && g.chance(arrayChance) {
+			if int64(k.procs)*narrowParts <= int64(g.procs) && g.chance(arrayChance) {
 				copies = g.count(arrayJobs)
 			}
 			for range min(copies, o.Jobs-len(jobs)) {
@@ -148,7 +155,7 @@ func (g *generator) kind() jobKind {
 	k := jobKind{procs: 1}
 	if !g.chance(serialChance) {
 		// The exponent leans to the narrow side: few jobs take half the machine or more.
-		exponent := distuv.Beta{Alpha: 1.6, Beta: 2.4, Src: g.random}.Rand() * math.Log2(float64(g.procs))
+		exponent := distuv.Beta{Alpha: widthAlpha, Beta: widthBeta, Src: g.random}.Rand() * math.Log2(float64(g.procs))
 		if g.chance(roundChance) {
 			exponent = math.Round(exponent)
 		}
@@ -157,14 +164,14 @@ func (g *generator) kind() jobKind {
 	const minute, hour = 60, 3600
 	limits := []int32{5 * minute, 15 * minute, 30 * minute, hour, 2 * hour, 4 * hour, 8 * hour, 12 * hour, 18 * hour, 24 * hour}
 	k.estimate = limits[g.random.IntN(len(limits))]
-	k.run = float64(k.estimate) * distuv.Beta{Alpha: 0.9, Beta: 1.4, Src: g.random}.Rand()
+	k.run = float64(k.estimate) * distuv.Beta{Alpha: useAlpha, Beta: useBeta, Src: g.random}.Rand()
 	return k
 }
 
 func (g *generator) run(k jobKind, failed bool) int32 {
-	times := distuv.LogNormal{Mu: math.Log(k.run), Sigma: 0.5, Src: g.random}
+	times := distuv.LogNormal{Mu: math.Log(k.run), Sigma: runSigma, Src: g.random}
 	if failed {
-		times.Mu, times.Sigma = math.Log(30), 1
+		times.Mu, times.Sigma = math.Log(failedRun), failedSigma
 	}
 	return int32(min(max(times.Rand(), 1), float64(k.estimate)))
 }

@@ -19,7 +19,8 @@ import (
 
 func main() {
 	// Short runs on a small heap would spend their time collecting it. These pages are never touched.
-	ballast := make([]byte, 16<<20)
+	const ballastBytes = 16 << 20 // more put off the first collection, and let more garbage build up
+	ballast := make([]byte, ballastBytes)
 	status := run()
 	runtime.KeepAlive(ballast)
 	os.Exit(status)

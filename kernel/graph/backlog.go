@@ -67,7 +67,8 @@ func (b *poolWork) unfinished(from, at int64) (weight int64) {
 
 // queueingScore is what the pools add at least to the score of jobs that would end at the given times alone.
 func (s *Shop) queueingScore(pools []pool, heads, ends []int64) (score int64) {
-	const mostSteps, mostLooks = 2048, 10_000_000 // of time; at visits, over all steps
+	// More steps tighten the bound, and take longer.
+	const leastSteps, mostSteps, mostLooks = 4, 2048, 10_000_000 // of time; at visits, over all steps
 	var backlogs []poolWork
 	first, last, visits := int64(shop.MaxTime), int64(0), int64(1)
 	for _, p := range slices.Concat(pools, s.crewPools()) {
@@ -77,7 +78,7 @@ func (s *Shop) queueingScore(pools []pool, heads, ends []int64) (score int64) {
 		}
 		backlogs, last, visits = append(backlogs, b), max(last, b.cleared), visits+int64(len(b.visits))
 	}
-	step := max(1, ceil.Div(last-first, min(mostSteps, 4+mostLooks/visits)))
+	step := max(1, ceil.Div(last-first, min(mostSteps, leastSteps+mostLooks/visits)))
 	for from := first; from < last; from += step {
 		var weight int64
 		for i := range backlogs {

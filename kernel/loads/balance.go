@@ -36,8 +36,9 @@ const Negligible = 14
 // Settle improves the weights until they have moved by the fraction reach, a step moves them by less than the fraction least,
 // or goOn says no. It returns how far they may have moved.
 func (b *Balancer) Settle(reach, least float64, goOn func() bool) (moved float64) {
-	const mostSteps = 8
-	for i, last := 0, least; i < mostSteps && last >= least && moved < 0.99*reach && goOn(); i++ {
+	const mostSteps = 8 // more settle the weights further, at a pass over the lists each
+	const nearly = 0.99 // of the reach; what is left is not worth a step
+	for i, last := 0, least; i < mostSteps && last >= least && moved < nearly*reach && goOn(); i++ {
 		last = b.step(reach - moved)
 		moved += last
 	}
@@ -46,10 +47,11 @@ func (b *Balancer) Settle(reach, least float64, goOn func() bool) (moved float64
 
 // step moves no weight by more than the given fraction of itself, and returns the greatest such move.
 func (b *Balancer) step(most float64) float64 {
+	const mostTries, shrink = 8, 3 // a step that gains nothing is cut by shrink; a gentler cut keeps it longer, but takes more tries
 	before, old := b.evaluate(), slices.Clone(b.Weights)
 	direction := b.newton(most)
 	longest := max(slices.Max(direction), -slices.Min(direction))
-	for scale, tries := min(1, most/longest), 0; longest > 0 && tries < 8; scale, tries = scale/3, tries+1 {
+	for scale, tries := min(1, most/longest), 0; longest > 0 && tries < mostTries; scale, tries = scale/shrink, tries+1 {
 		for m := range old {
 			b.Weights[m] = old[m] * (1 + float64(scale*direction[m]))
 		}
@@ -117,7 +119,7 @@ func (b *Balancer) evaluate() (value float64) {
 // newton returns the relative change of each weight, by conjugate gradients among the changes that keep their sum.
 // A machine that is far from balance is damped, so that it does not shorten the step of all others.
 func (b *Balancer) newton(most float64) []float64 {
-	const mostSteps, enough = 60, 1e-4
+	const mostSteps, enough = 60, 1e-4 // the second is of the first squared residual; a more exact direction takes more passes
 	n := len(b.Weights)
 	change, residual, eased, direction, bent := make([]float64, n), slices.Clone(b.load), make([]float64, n), make([]float64, n), make([]float64, n)
 	var end, first, last float64

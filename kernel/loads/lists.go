@@ -72,8 +72,9 @@ func (pr *Pricer) Fill(l *Lists, weights []float64, from, to int) float64 {
 
 // fill is Fill where the weights multiply what amounts makes of each tile's times.
 func (pr *Pricer) fill(l *Lists, weights []float64, from, to int, amounts func(from int, times []float64) []float64) (sum float64) {
+	const timeBytes, choiceBytes = 8, 16
 	m := pr.p.Machines
-	for tile := pr.tuning.Tile(8*m + 16*l.Width); from < to && !pr.stopped(0); from += tile {
+	for tile := pr.tuning.Tile(timeBytes*m + choiceBytes*l.Width); from < to && !pr.stopped(0); from += tile {
 		n := min(tile, to-from)
 		rows := pr.p.Rows(from, from+n, &pr.rows)
 		priced := amounts(from, rows)
@@ -167,6 +168,7 @@ func Safety(p *tasks.Problem) float64 { return 1 - float64(p.Tasks+p.Machines+8)
 
 // FirstWeights guesses weights that sum to 1, from a sample of the tasks. They are exact if the machines differ only in speed.
 func FirstWeights(p *tasks.Problem) []float64 {
+	const leastAllowed, leastTime = 1e-9, 1e-12 // keep the weight of a machine that no task may use finite and above 0
 	const sample = 2048
 	weights := slices.Clone(p.Speed)
 	if weights == nil {
@@ -184,7 +186,7 @@ func FirstWeights(p *tasks.Problem) []float64 {
 			total += sum
 		}
 		for m, sum := range weights {
-			weights[m] = (allowed[m] + 1e-9) / (sum/total + 1e-12)
+			weights[m] = (allowed[m] + leastAllowed) / (sum/total + leastTime)
 		}
 	}
 	normalise(weights)

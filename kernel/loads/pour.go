@@ -10,10 +10,11 @@ import (
 // cheapest machine that has room, while a machine's weight rises as the given power of the room that it has lost.
 // The room reaches to the weights' bound, plus whatever the tasks have paid above their cheapest price. It returns nil if it is stopped.
 func (pr *Pricer) Pour(weights []float64, order []int32, lists *Lists, bound, power float64) []int32 {
-	const tries = 4 // of a task's cheapest machines, before it takes the one on which it ends first
+	const leastRoom = 1e-9 // keeps a full machine's weight finite
+	const tries = 4        // of a task's cheapest machines, before it takes the one on which it ends first
 	p := pr.p
 	machine, load, raised, end := make([]int32, p.Tasks), p.ReadyTimes(), make([]float64, p.Machines), bound
-	reweigh := func(m int32) { raised[m] = weights[m] * math.Pow(max(1e-9, (end-load[m])/end), -power) }
+	reweigh := func(m int32) { raised[m] = weights[m] * math.Pow(max(leastRoom, (end-load[m])/end), -power) }
 	for i, task := range order {
 		if pr.stopped(i) {
 			return nil

@@ -36,10 +36,11 @@ func newOfferedWait(q Queue, patience float64) offeredWait {
 
 // exponent is the logarithm of the density at a distance from the peak.
 func (o offeredWait) exponent(d float64) float64 {
+	const small, terms = 0.1, 12.0 // below the first, so many terms of the series leave out less than rounding does
 	excess := math.Expm1(-d) + d
-	if math.Abs(d) < 0.1 { // that would cancel
+	if math.Abs(d) < small { // that would cancel
 		excess = 0
-		for k := 12.0; k > 2; k-- {
+		for k := terms; k > 2; k-- {
 			excess = -d / k * (1 + excess)
 		}
 		excess = d * d / 2 * (1 + excess)
@@ -47,8 +48,11 @@ func (o offeredWait) exponent(d float64) float64 {
 	return -o.bend*excess - o.fall*d
 }
 
+// panelPoints is the order of the rule. A higher one allows wider panels, and takes longer for each.
+const panelPoints = 12
+
 // gauss is the rule for one panel, from 0 to 1. It is only read.
-var gauss = func() (rule struct{ points, weights [12]float64 }) {
+var gauss = func() (rule struct{ points, weights [panelPoints]float64 }) {
 	quad.Legendre{}.FixedLocations(rule.points[:], rule.weights[:], 0, 1)
 	return rule
 }()
@@ -56,9 +60,10 @@ var gauss = func() (rule struct{ points, weights [12]float64 }) {
 // integrate returns the weights of those between two offered waits who are served, and who give up. It goes outwards from
 // the highest point, in panels over which the integrands change little.
 func (o offeredWait) integrate(from, to float64) (served, lost float64) {
+	const underflow = -745      // exp of less is 0
 	const depth, change = 50, 3 // in the exponent: where the rest is lost in rounding, and about the most in one panel
 	top := min(to, max(from, o.mode)) - o.mode
-	cutoff := max(-745, o.exponent(top)-depth)
+	cutoff := max(underflow, o.exponent(top)-depth)
 	for _, end := range []float64{from - o.mode, to - o.mode} {
 		for d := top; d != end && o.exponent(d) > cutoff+min(0, d); { // to the left, the served weigh more
 			curvature := o.bend * math.Exp(-d)

@@ -9,6 +9,9 @@ import (
 // mostByRecurrence is the most servers for which the recurrence is used. Above it, the expansion is as exact.
 const mostByRecurrence = 64
 
+// lostInRounding is a term, beside a sum of 1, that a float64 no longer adds.
+const lostInRounding = 1e-17
+
 // inverseB is 1 over Erlang's B, which may be infinite.
 func (q Queue) inverseB() float64 {
 	load, spare := q.loads()
@@ -25,7 +28,7 @@ func expandedInverseB(servers, load, spare float64) float64 {
 	eta := x * math.Sqrt(2/servers)
 	if eta > 1 { // so overloaded that the terms of the sum itself fall by more than half each time
 		sum := 1.0
-		for k, term := servers, 1.0; term > 1e-17; k-- {
+		for k, term := servers, 1.0; term > lostInRounding; k-- {
 			term *= k / load
 			sum += term
 		}
@@ -60,12 +63,13 @@ var taylor = func() (d [28]float64) {
 
 // deviance is servers × log(servers / load) - spare, without the cancellation.
 func deviance(servers, load, spare float64) float64 {
+	const seriesBelow = 0.5 // above it the series is slow, and the plain formula cancels little
 	v := spare / (servers + load)
-	if math.Abs(v) > 0.5 {
+	if math.Abs(v) > seriesBelow {
 		return servers*math.Log(servers/load) - spare
 	}
 	var sum float64
-	for k, power := 3.0, v*v*v; math.Abs(power) > 1e-17*v*v; k, power = k+2, power*v*v {
+	for k, power := 3.0, v*v*v; math.Abs(power) > lostInRounding*v*v; k, power = k+2, power*v*v {
 		sum += power / k
 	}
 	return spare*v + 2*servers*sum
@@ -73,11 +77,12 @@ func deviance(servers, load, spare float64) float64 {
 
 // scaledErfc is exp(x²) × erfc(x), given x² more exactly than x.
 func scaledErfc(x, square float64) float64 {
-	if x < 12 {
+	const seriesFrom, lastFactor = 12, 23.0 // the asymptotic series needs more terms for a smaller x, and exp(x²) overflows for a large one
+	if x < seriesFrom {
 		return math.Exp(square) * math.Erfc(x)
 	}
 	sum := 1.0
-	for k := 23.0; k > 0; k -= 2 {
+	for k := lastFactor; k > 0; k -= 2 {
 		sum = 1 - sum*k/(2*square)
 	}
 	return sum / (x * math.SqrtPi)

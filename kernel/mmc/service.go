@@ -72,6 +72,8 @@ func (s Service) Level(within float64) float64 {
 
 // WaitQuantile is the wait that the given share of the arrivals, from 0 to below 1, does not pass.
 func (s Service) WaitQuantile(fraction float64) float64 {
+	const mostSteps, tolerance = 200, 1e-14 // the second is relative, and a little above rounding
+	const retreat = 16                      // a step that leaves the bracket goes to this part of it instead
 	if s.patience == 0 {
 		return s.Metrics.WaitQuantile(fraction)
 	}
@@ -80,7 +82,7 @@ func (s Service) WaitQuantile(fraction float64) float64 {
 	}
 	// The logarithm of the share that still wait is concave, so Newton's steps from above never overshoot.
 	u := -math.Log1p(-fraction)
-	for low, high, step := 0.0, u, 0; step < 200; step++ {
+	for low, high, step := 0.0, u, 0; step < mostSteps; step++ {
 		served, lost := s.offered.integrate(u, math.Inf(1))
 		miss := math.Log((served+lost)/s.total) - u - math.Log1p(-fraction)
 		if miss > 0 {
@@ -90,9 +92,9 @@ func (s Service) WaitQuantile(fraction float64) float64 {
 		}
 		next := u + miss/(1+math.Exp(s.offered.exponent(u-s.offered.mode))/(served+lost))
 		if !(next >= low && next <= high) { // so far out that nobody is left
-			next = low + (high-low)/16
+			next = low + (high-low)/retreat
 		}
-		if math.Abs(next-u) <= 1e-14*u {
+		if math.Abs(next-u) <= tolerance*u {
 			break
 		}
 		u = next

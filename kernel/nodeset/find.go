@@ -12,6 +12,9 @@ import (
 // Past manyTracks, where they are long and seldom in the cache, it asks fewer: on generated queues that planned as tightly.
 const leastAsked, askedForShare, manyTracks = 64, 4, 512
 
+// These take the place of the first two past manyTracks.
+const leastAskedOfMany, askedForShareOfMany = leastAsked / 8, 2
+
 // finder is the scratch of a search for a gap.
 type finder struct {
 	Demand
@@ -149,7 +152,7 @@ func (b *Board) gatherOffers(from, by int32) (earliest, _ int32) {
 		shares, source, track := int(min(b.Shares, units)), first, 0
 		b.left = leastAsked + askedForShare*shares
 		if tracks > manyTracks {
-			b.left = leastAsked/8 + 2*shares
+			b.left = leastAskedOfMany + askedForShareOfMany*shares
 		}
 		if b.left < tracks {
 			const golden = 0x9e3779b9

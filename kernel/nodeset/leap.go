@@ -67,6 +67,7 @@ func (b *Board) banksRise(time, shares int32) int32 {
 // enoughAt returns the first time by which the rises add up to lack, or asm.NoGap. It halves the range of times,
 // dropping the rises that are settled, and so reorders them.
 func enoughAt(rises []rise, lack int32) int32 {
+	const cutParts = 4 // the cut is after the first of so many, since the answer is mostly among the earliest
 	for need := int64(lack); len(rises) > 0; {
 		least, most, total := int32(math.MaxInt32), int32(0), int64(0)
 		for _, r := range rises {
@@ -78,7 +79,7 @@ func enoughAt(rises []rise, lack int32) int32 {
 		if least == most || need == 1 {
 			return least
 		}
-		cut, early, kept := least+(most-least)/4, int64(0), 0 // the answer is mostly among the earliest
+		cut, early, kept := least+(most-least)/cutParts, int64(0), 0
 		for i, r := range rises {
 			if r.time <= cut {
 				rises[i], rises[kept] = rises[kept], r

@@ -170,8 +170,9 @@ func (q *Queue) Clear() {
 
 // makeRoom frees the end of a block, by sliding its jobs to the front or by moving half of them to a new block.
 func (q *Queue) makeRoom(at int) {
+	const worthSliding = blockJobs / 4 // sliding for less room would keep blocks fuller, but have to be done more often
 	b := q.blocks[at]
-	if b.first >= blockJobs/4 {
+	if b.first >= worthSliding {
 		b.move(0, b, b.first, b.last)
 		b.first, b.last = 0, b.last-b.first
 		return

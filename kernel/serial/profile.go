@@ -16,9 +16,10 @@ type resourceStep struct {
 
 // find returns the step that holds an instant. Most are near the end.
 func (p *resourceProfile) find(time int64) int {
+	const growth = 4 // of the span; a faster one gets far back in fewer steps, and leaves more to halve
 	hi, span := len(p.steps), 2
 	lo := max(0, hi-span)
-	for ; p.steps[lo].from > time; span *= 4 {
+	for ; p.steps[lo].from > time; span *= growth {
 		hi, lo = lo, max(0, lo-span)
 	}
 	for hi-lo > 1 {

@@ -132,11 +132,13 @@ func (g *Graph) setSlowness() {
 		work += float64(least) / float64(len(g.Choices(int32(op))))
 	}
 	// Calendars are judged over the time that the busiest machines would take if they were open a quarter of it.
+	const usualSlowness = 4
+	const mostSlowness = 20 // keeps a machine that is closed for all of that time from outweighing the rest
 	p := g.Problem()
-	span := max(p.Week, int64(4*max(work/float64(g.Machines()), float64(slices.Max(g.Tail)+g.Typical))))
+	span := max(p.Week, int64(usualSlowness*max(work/float64(g.Machines()), float64(slices.Max(g.Tail)+g.Typical))))
 	for m := range int32(g.Machines()) {
 		hours := g.MachineHours(m)
-		open := max(span/20, 1, hours.Open(p.Now+span)-hours.Open(p.Now))
+		open := max(span/mostSlowness, 1, hours.Open(p.Now+span)-hours.Open(p.Now))
 		g.slowness = append(g.slowness, float64(span)/float64(open))
 		g.meanSlowness += g.slowness[m] / float64(g.Machines())
 	}

@@ -117,6 +117,7 @@ func (l *Ledger) tileAt(time int32) int {
 // balance splits tile i if it is long, or merges it into the one before if both are short.
 // It returns the change in the number of tiles.
 func (l *Ledger) balance(i int) int {
+	const worthJoining = tileSteps / 4 // joining fuller tiles would leave fewer, but they would soon split again
 	t := &l.tiles[i]
 	if t.Len() >= tileSteps {
 		half, later := t.Len()/2, *t
@@ -128,7 +129,7 @@ func (l *Ledger) balance(i int) int {
 		l.tiles = slices.Insert(l.tiles, i+1, later)
 		return 1
 	}
-	if i == 0 || l.tiles[i-1].Len()+t.Len() > tileSteps/4 {
+	if i == 0 || l.tiles[i-1].Len()+t.Len() > worthJoining {
 		return 0
 	}
 	earlier := &l.tiles[i-1]

@@ -42,7 +42,8 @@ func (a Amounts) Plus(b Amounts) Amounts {
 
 // Exceeds returns the first constraint that a breaks, or End. It forgives what rounding adds to a sum.
 func (a Amounts) Exceeds(limits *Amounts) (c Constraint) {
-	for c < End && a[c] <= limits[c]*(1+1e-12) {
+	const rounding = 1e-12 // relative
+	for c < End && a[c] <= limits[c]*(1+rounding) {
 		c++
 	}
 	return c

@@ -136,8 +136,11 @@ func CheckAmount(what string, value float64) error {
 	return nil
 }
 
+// leastSpare is the fraction of a capacity that must be spare. Less would leave a wait few true digits.
+const leastSpare = 1e-13
+
 // IsStable reports whether a load is below the capacity, by more than rounding could hide.
-func IsStable(load, capacity float64) bool { return load < capacity*(1-1e-13) }
+func IsStable(load, capacity float64) bool { return load < capacity*(1-leastSpare) }
 
 // CheckLoad refuses a load that is not stable.
 func CheckLoad(load, capacity float64) error {
@@ -149,6 +152,7 @@ func CheckLoad(load, capacity float64) error {
 
 // Check returns the first rule that a split of the rate breaks, for a valid problem. It shares no code with the solvers.
 func Check(p *Problem, rate float64, split []float64) error {
+	const rounding = 1e-12 // the relative error that is forgiven
 	if len(split) != p.Len() {
 		return errors.New("the split does not have a rate for each site")
 	}
@@ -157,13 +161,13 @@ func Check(p *Problem, rate float64, split []float64) error {
 		if !(part >= 0 && part+p.Background[i] < p.Capacity(i)) {
 			return fmt.Errorf("site %.40q gets the rate %v, besides %v, and has the capacity %v", p.Name[i], part, p.Background[i], p.Capacity(i))
 		}
-		if part > p.Cap(i)*(1+1e-12) {
+		if part > p.Cap(i)*(1+rounding) {
 			return fmt.Errorf("site %.40q gets the rate %v, which is over its cap of %v", p.Name[i], part, p.Cap(i))
 		}
 		next := sum + part
 		sum, lost = next, lost+(min(sum, part)-(next-max(sum, part)))
 	}
-	if math.Abs(sum+lost-rate) > 1e-12*rate {
+	if math.Abs(sum+lost-rate) > rounding*rate {
 		return fmt.Errorf("the rates add up to %v, not %v", sum+lost, rate)
 	}
 	return nil

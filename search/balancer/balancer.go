@@ -126,12 +126,13 @@ func (b *balancer) overloaded() (machines []int32) {
 
 // relieve offers each of a machine's tasks to the machine within the level on which it would end first.
 func (b *balancer) relieve(ctx context.Context, from int32, s scopes, level Level, absorb bool) error {
+	const leastGain = 1e-12 // relative; less may be only rounding
 	b.tasks[from] = slices.DeleteFunc(b.tasks[from], func(task int32) bool {
 		own := b.Time(int(task), int(from))
 		if b.load[from] <= b.Threshold || own == 0 || ctx.Err() != nil {
 			return false
 		}
-		to, end := from, b.load[from]*(1-1e-12)
+		to, end := from, b.load[from]*(1-leastGain)
 		for _, m := range *s[level][from] {
 			if there := b.load[m] + b.Time(int(task), int(m)); there < end {
 				to, end = m, there

@@ -224,13 +224,15 @@ func (f *Federation) mayRun(job Job) bool {
 
 // ttl doubles with each try, so that a request in the end reaches every site.
 func (f *Federation) ttl(r attempt, otherwise int) int {
-	return min(MaxTTL, cmp.Or(f.options.TTL, otherwise)<<min(r.tries, 16))
+	const mostDoublings = 16 // keeps the shift from overflowing
+	return min(MaxTTL, cmp.Or(f.options.TTL, otherwise)<<min(r.tries, mostDoublings))
 }
 
 // retry starts a request again after a pause, which doubles from a second to about 17 minutes.
 func (f *Federation) retry(r attempt) {
+	const mostDoublings = 10 // more send fewer messages in vain, and find new room later
 	f.Traffic.Failed++
-	f.after(second<<min(r.tries, 10), func() { f.enter(r.Job, r.tries+1) })
+	f.after(second<<min(r.tries, mostDoublings), func() { f.enter(r.Job, r.tries+1) })
 }
 
 // send carries a job along the quickest path.

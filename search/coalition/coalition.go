@@ -59,7 +59,8 @@ type game struct {
 // Solve takes the rate of each site's own stream, which the site must be able to serve alone. If the time or the context
 // ends first, it returns what it has sampled or, with fewer than two samples, an error.
 func Solve(ctx context.Context, p *sites.Problem, streams []float64, options Options) (*Result, error) {
-	options.Confidence = cmp.Or(options.Confidence, 0.95)
+	const defaultConfidence = 0.95
+	options.Confidence = cmp.Or(options.Confidence, defaultConfidence)
 	g := &game{ctx: ctx, p: p, streams: streams, options: options, run: engine.Begin(ctx, &options.Search, 0)}
 	if err := g.validate(); err != nil {
 		return nil, err

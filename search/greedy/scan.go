@@ -32,6 +32,7 @@ func (m *mapping) mayScan(left int) bool {
 // scan places the tasks that are left. Each round finds the two earliest ends of all of them.
 func (m *mapping) scan(h Heuristic) {
 	const lanes, wasted = asm.UrgencyLanes, 16 // the copy is made afresh when one task in so many has been placed
+	const leastRounds = 8 * lanes              // on one copy; fewer would scan fewer placed tasks, but copy more often
 	var times, late, suffered, gone []float64
 	for round := 0; ; {
 		left := m.left()
@@ -51,7 +52,7 @@ func (m *mapping) scan(h Heuristic) {
 		if h == Sufferage {
 			urgencies = suffered
 		}
-		for range min(len(left), max(8*lanes, len(left)/wasted)) {
+		for range min(len(left), max(leastRounds, len(left)/wasted)) {
 			if !m.goOn(round) {
 				return
 			}

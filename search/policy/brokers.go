@@ -135,8 +135,10 @@ func (s *splitter) reweigh(branches []localCluster) {
 	for i, h := range s.allotments {
 		s.allotments[i].dealt, s.allotments[i].weight = 0, s.weights[h.cluster]
 	}
-	longest := max(256, 2*len(branches)) // jobs between renewals, which take time for each cluster
-	s.renew += min(longest, 16+s.jobs)
+	// These count the jobs between renewals. Fewer follow the load more closely, but a renewal takes time for each cluster.
+	const firstPeriod, usualPeriod, periodForCluster = 16, 256, 2
+	longest := max(usualPeriod, periodForCluster*len(branches))
+	s.renew += min(longest, firstPeriod+s.jobs)
 }
 
 // queueModel sees a cluster as an M/M/c site, with a server for each job of the mean width that it can run at once.

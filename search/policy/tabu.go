@@ -76,6 +76,7 @@ func (t *tabu) passBudget() search.Budget {
 		return search.Budget{Iterations: iterations}
 	}
 	const steepness, tooLate = 6, 0.7 // a quarter ahead gives four times the search
+	const leastSearches = 8           // one search gets at most this part of the time that is left, so that later ones have some
 	left := t.budget.Time - time.Since(t.began)
 	lead := float64(left) / float64(t.budget.Time) * float64(t.jobs) / float64(max(1, t.jobs-t.finished))
 	paced := int64(min(float64(iterations)*math.Pow(lead, steepness), math.MaxInt32))
@@ -85,5 +86,5 @@ func (t *tabu) passBudget() search.Budget {
 	if lead < tooLate || paced < 1 {
 		return search.Budget{Iterations: search.NoIterations}
 	}
-	return search.Budget{Iterations: paced, Time: max(1, left/8)}
+	return search.Budget{Iterations: paced, Time: max(1, left/leastSearches)}
 }

@@ -131,8 +131,9 @@ func Copy(from, to string) error {
 
 // createDraft makes a new file beside the one that path leads to.
 func createDraft(path string) (draft *os.File, target string, err error) {
+	const mostLinks = 40 // as many as Linux follows
 	target = path
-	for range 40 { // the last link may lead to a file that is yet to be made
+	for range mostLinks { // the last link may lead to a file that is yet to be made
 		next, err := os.Readlink(target)
 		if err != nil {
 			break

@@ -6,8 +6,9 @@ import "sort"
 // while it keeps those that it gives so far apart that later jobs fit between them, and that no age closes the gap.
 func spreadPriorities(present []int64, upperBound, lowerBound int64) []int64 {
 	const insertions = 1 << 10 // an even gap may be divided by so much before its neighbours make room
+	const roomyParts = 4       // they then spread to this part of an even gap; a wider one takes more updates, but lasts longer
 	even, crowded := (upperBound-lowerBound)/int64(len(present)+1), false
-	least, roomy := max(1, even/insertions), max(1, even/4)
+	least, roomy := max(1, even/insertions), max(1, even/roomyParts)
 	kept, wanted := longestFall(present, upperBound, lowerBound), make([]int64, len(present))
 	// The jobs from first until last are to get new priorities between those of their neighbours.
 	for first, last := 0, 0; last <= len(present); last++ {

@@ -28,8 +28,9 @@ const (
 	recency        = 0.66 // the weight of a job, for each that has ended since
 	otherLimit     = 0.25 // and if it had another limit, which marks another kind of work
 	allUsersWeight = 0.1  // the weight of all users' jobs
-	usedRate       = 0.02 // the share of Used that each job replaces
+	usedRate       = 0.02 // the fraction of Used that each job replaces
 
+	firstUse        = 0.5  // the first guess of the fraction of its limit that a job uses
 	unlimitedRun    = 3600 // the first guess for a job without a limit
 	backlogHalfLife = 7 * 24 * 3600
 	forgetAfter     = 90 * 24 * 3600
@@ -43,13 +44,13 @@ func (l *Learned) Observe(user string, o Outcome) {
 	latest := append(l.Users[user], o)
 	l.Users[user] = latest[max(0, len(latest)-remembered):]
 	if o.Limit > 0 {
-		l.Used += usedRate * (min(1, float64(o.Run)/float64(o.Limit)) - 0.5 - l.Used)
+		l.Used += usedRate * (min(1, float64(o.Run)/float64(o.Limit)) - firstUse - l.Used)
 	}
 }
 
 // predict returns the likely run time of a user's job.
 func (l *Learned) predict(user string, limit int64) float64 {
-	usual := (0.5 + l.Used) * float64(limit)
+	usual := (firstUse + l.Used) * float64(limit)
 	if limit == 0 {
 		usual = unlimitedRun
 	}

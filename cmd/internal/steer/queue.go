@@ -94,10 +94,11 @@ func (q *slurmQueue) checkWhole(priorities map[int64]slurmcmd.Priority) error {
 		}
 	}
 	// Where ended jobs are soon forgotten, some may have come and gone between the two.
-	const shortMemory = 60 // seconds
+	const shortMemory = 60   // seconds
+	const missableOneIn = 10 // to forgive more would skip fewer cycles, but take more half answers for whole ones
 	var missable int
 	if age, err := strconv.Atoi(strings.TrimSuffix(q.Setting("MinJobAge"), " sec")); err == nil && 0 < age && age < shortMemory {
-		missable = len(priorities) / 10
+		missable = len(priorities) / missableOneIn
 	}
 	if len(found)+missable < len(priorities) {
 		return fmt.Errorf("%w: squeue lacks %d jobs", errHalf, len(priorities)-len(found))

@@ -152,8 +152,9 @@ func (f folder) load(j *job) *Record {
 
 // store waits for the disk only where that costs little beside the run. A short run that a power cut damages is done again.
 func (f folder) store(j *job, r *Record, took time.Duration) error {
+	const worthSyncing = time.Second / 4 // a lower one loses less to a power cut, and slows a campaign of short runs
 	return disk.Replace(f.recordPath(j), func(draft *os.File) error {
-		if err := json.NewEncoder(draft).Encode(r); err != nil || took < time.Second/4 {
+		if err := json.NewEncoder(draft).Encode(r); err != nil || took < worthSyncing {
 			return err
 		}
 		return draft.Sync()

@@ -172,6 +172,8 @@ func (c *slurmSweep) queue(ctx context.Context) (states []arrayState, err error)
 
 // wait returns once none of our jobs is left, or the context is done. It asks less often as time goes on.
 func (c *slurmSweep) wait(ctx context.Context) error {
+	// Slurm is asked again after a part of the time so far. Shorter pauses see the end sooner, and load its controller more.
+	const pauseParts, leastPause, mostPause = 20, time.Second / 2, 30 * time.Second
 	const patience = 5 * time.Minute // with a controller that does not answer
 	var waits watch
 	for began, answered := time.Now(), time.Now(); ; {
@@ -196,7 +198,7 @@ func (c *slurmSweep) wait(ctx context.Context) error {
 		for _, s := range lasting {
 			c.noteOnce(s.reason, fmt.Sprintf("the Slurm job %s waits (%s); Ctrl-C cancels this sweep's jobs", s.array, s.reason))
 		}
-		if !sleep(ctx, min(max(time.Since(began)/20, time.Second/2), 30*time.Second)) {
+		if !sleep(ctx, min(max(time.Since(began)/pauseParts, leastPause), mostPause)) {
 			return nil
 		}
 	}
@@ -219,8 +221,9 @@ func (c *slurmSweep) cancel(ctx context.Context) error {
 
 // arraySize is the most tasks that an array may have.
 func arraySize(ctx context.Context) (int, error) {
+	const mostTasks = 10_000 // keeps the lists that tasks read short
 	config, err := call(ctx, "scontrol", "show", "config")
-	size := 10_000 // keeps the lists that tasks read short
+	size := mostTasks
 	for _, match := range regexp.MustCompile(`(?i)(?:MaxArraySize|max_array_tasks)\s*=\s*(\d{1,9})`).FindAllStringSubmatch(config, -1) {
 		limit, _ := strconv.Atoi(match[1]) // the pattern has checked it
 		size = min(size, limit)

@@ -118,7 +118,8 @@ func fill(rows [][]string, m excelize.MergeCell) {
 var lineBreaks = strings.NewReplacer("\r\n", " ", "\n", " ", "\r", " ")
 
 func (b *Book) spell(sheet string, x, y int, cell string) string {
-	const day, lastDate = 24 * 3600, 2958466 // seconds; the serial after the year 9999
+	const longestClock, leastDate = 10_000, 2 // in days: a clock beyond the first is taken for a date, and a date before the second for a clock
+	const day, lastDate = 24 * 3600, 2958466  // seconds; the serial after the year 9999
 	serial, err := strconv.ParseFloat(cell, 64)
 	if err != nil || !(serial >= 0 && serial < lastDate) {
 		return lineBreaks.Replace(cell)
@@ -134,7 +135,7 @@ func (b *Book) spell(sheet string, x, y int, cell string) string {
 		return cell + "0" // here the point is surely decimal
 	case kind == plain:
 		return cell
-	case kind == clock && serial < 10_000, serial < 2:
+	case kind == clock && serial < longestClock, serial < leastDate:
 		return fmt.Sprintf("%d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 	case kind == date && seconds%day == 0:
 		return when.Format(time.DateOnly)

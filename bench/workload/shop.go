@@ -52,7 +52,7 @@ func BusyRound(n int) []trp.Contender {
 	random, contenders := engine.NewRandom(1, 0), make([]trp.Contender, n)
 	for i := range contenders {
 		time := func() int64 { return 1 + int64(random.Below(99)) }
-		contenders[i] = (trp.Contender{Ready: time(), Hold: time()})
+		contenders[i] = trp.Contender{Ready: time(), Hold: time()}
 		if i%4 != 0 {
 			contenders[i] = trp.Contender{Hold: time(), After: time(), Second: int32(i % 5), SecondFree: int64(i % 5 * 20)}
 		}

@@ -2,7 +2,7 @@ package workload
 
 import (
 	"math"
-	"sort"
+	"slices"
 )
 
 const (
@@ -39,6 +39,6 @@ func (w *week) busyTime(seconds float64) float64 {
 func (w *week) clockTime(busy float64) float64 {
 	weeks, part := math.Modf(busy / w.busy())
 	busy = part * w.busy()
-	hour := sort.SearchFloat64s(w[1:weekHours], busy)
+	hour, _ := slices.BinarySearch(w[1:weekHours], busy)
 	return (weeks*weekHours + float64(hour) + (busy-w[hour])/(w[hour+1]-w[hour])) * hourSeconds
 }

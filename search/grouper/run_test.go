@@ -24,7 +24,12 @@ func TestEachStepCoversAGroupBeforeTheNext(t *testing.T) {
 			return nil
 		}
 	}
-	bytes := func(task int) int { return map[bool]int{false: 100, true: 900}[task == 4] }
+	bytes := func(task int) int {
+		if task == 4 {
+			return 900
+		}
+		return 100
+	}
 	err := Run(t.Context(), Tasks{Count: 100, Bytes: bytes, Steps: steps{step(1), step(-1)}}, cpu.Tuning{Workers: 1, L2: 600})
 	if want := []int{1, 2, 3, -1, -2, -3, 4, -4, 5, -5, 6, 7, 8, -6}; err != nil || len(trace) != 200 || !slices.Equal(trace[:len(want)], want) {
 		t.Errorf("got %v and %v", trace, err)

@@ -39,7 +39,11 @@ func (s *Sweep) writeTables(summary *Summary) error {
 		if r == nil {
 			return append(begin(j.Setting, j.Seed, "missing", ""), make([]string, len(figures)+1)...)
 		}
-		cells := begin(j.Setting, j.Seed, map[bool]string{true: "done", false: "failed"}[r.succeeded()], table.Cell(r.Error))
+		status := "failed"
+		if r.succeeded() {
+			status = "done"
+		}
+		cells := begin(j.Setting, j.Seed, status, table.Cell(r.Error))
 		for _, name := range figures {
 			value, known := r.figures[name]
 			cells = append(cells, number(value, known))

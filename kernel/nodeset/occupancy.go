@@ -2,7 +2,6 @@ package nodeset
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 
 	"github.com/gridsched/gridsched/internal/ceil"
@@ -23,20 +22,6 @@ type nodesWithRoom struct {
 	idle, shared bitset  // nodes with a unit to give; busy nodes with some of the key row
 	units        int32   // that are idle
 	nodeOf       []int32 // by track; -1 if it has none
-}
-
-type bitset []uint64
-
-func (s bitset) set(i int32, on bool) { s[i/64] = s[i/64]&^(1<<(i%64)) | uint64(byteOf(on))<<(i%64) }
-
-// next returns the first member from i on, or -1.
-func (s bitset) next(i int32) int32 {
-	for word, skip := int(i/64), i%64; word < len(s); word, skip = word+1, 0 {
-		if rest := s[word] >> skip; rest != 0 {
-			return int32(word)*64 + skip + int32(bits.TrailingZeros64(rest))
-		}
-	}
-	return -1
 }
 
 func newOccupancy(l *bankLayout) occupancy {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"go.uber.org/automaxprocs/maxprocs"
 )
 
 func main() {
@@ -53,11 +52,6 @@ func (a *app) note(text string) {
 
 func run() int {
 	a := &app{began: time.Now()}
-	// Go follows a container's limit, but never to fewer than 2 cores.
-	if cores := runtime.GOMAXPROCS(0); cores == 2 {
-		_, _ = maxprocs.Set() // without a limit to read, 2 stands
-		runtime.GOMAXPROCS(min(cores, runtime.GOMAXPROCS(0)))
-	}
 	command, err := a.root().ExecuteC()
 	if err == nil {
 		return 0

@@ -106,7 +106,10 @@ const (
 	failAgain    = 0.6
 	serialChance = 0.3
 	roundChance  = 0.75 // of parallel widths are powers of two
+)
 
+// The shapes of the distributions. A change to any of them changes every generated workload.
+const (
 	activityDecay          = 0.8      // the nth user submits in proportion to 1 / n to this power
 	narrowParts            = 32       // a narrow job takes at most one of so many parts of the machine
 	widthAlpha, widthBeta  = 1.6, 2.4 // of the beta distribution of log(width) / log(processors)

@@ -66,7 +66,7 @@ func Simulate(ctx context.Context, p *sites.Problem, rate float64, shares []floa
 	run, means := engine.Begin(ctx, &options.Search, 1), make([]float64, replications)
 	defer run.End()
 	run.Round(replications, e.Jobs, func(_, i int) {
-		q := queue{run: &run, exponential: distuv.Exponential{Rate: 1, Src: rand.NewPCG(options.Search.Seed, uint64(i))}}
+		q := siteQueue{run: &run, exponential: distuv.Exponential{Rate: 1, Src: rand.NewPCG(options.Search.Seed, uint64(i))}}
 		var mean float64
 		for site, share := range shares {
 			if share > 0 {
@@ -83,8 +83,14 @@ func Simulate(ctx context.Context, p *sites.Problem, rate float64, shares []floa
 	return e, nil
 }
 
+const (
+	// longestGap caps the mean time between arrivals, in mean services. Nobody waits at such a load, and a longer one would round services away.
+	longestGap        = 1e9
+	defaultConfidence = 0.95
+)
+
 func newEstimate(options Options) (Estimate, error) {
-	e := Estimate{Confidence: cmp.Or(options.Confidence, 0.95)}
+	e := Estimate{Confidence: cmp.Or(options.Confidence, defaultConfidence)}
 	if !(e.Confidence > 0 && e.Confidence < 1) {
 		return e, fmt.Errorf("the confidence is %v; give a share between 0 and 1", e.Confidence)
 	}
@@ -130,16 +136,16 @@ func (e *Estimate) divide(needs, shares []float64, total float64) []int64 {
 	return jobs
 }
 
-type queue struct {
+type siteQueue struct {
 	run         *engine.Run
 	exponential distuv.Exponential
 	busy        heap.Heap // when each server that has had a job is free
 }
 
 // sojourn is the mean time from arrival to departure of the jobs after the warm-up. Each takes the server that is free first.
-func (q *queue) sojourn(servers int, arrivalRate, serviceRate float64, jobs int64) float64 {
+func (q *siteQueue) sojourn(servers int, arrivalRate, serviceRate float64, jobs int64) float64 {
 	q.busy = q.busy[:0]
-	skipped, gap := int64(warmUp*float64(jobs)), min(1e9, serviceRate/arrivalRate) // time counts in mean services
+	skipped, gap := int64(warmUp*float64(jobs)), min(longestGap, serviceRate/arrivalRate) // time counts in mean services
 	var now, sum float64
 	for job := int64(0); job < jobs && (job%jobsPerClock != 0 || !q.run.Interrupted()); job++ {
 		now += float64(gap * q.exponential.Rand())

@@ -14,12 +14,12 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"go.uber.org/automaxprocs/maxprocs"
 )
 
 func main() {
 	// Short runs on a small heap would spend their time collecting it. These pages are never touched.
-	ballast := make([]byte, 16<<20)
+	const ballastBytes = 16 << 20 // more put off the first collection, and let more garbage build up
+	ballast := make([]byte, ballastBytes)
 	status := run()
 	runtime.KeepAlive(ballast)
 	os.Exit(status)
@@ -52,11 +52,6 @@ func (a *app) note(text string) {
 
 func run() int {
 	a := &app{began: time.Now()}
-	// Go follows a container's limit, but never to fewer than 2 cores.
-	if cores := runtime.GOMAXPROCS(0); cores == 2 {
-		_, _ = maxprocs.Set() // without a limit to read, 2 stands
-		runtime.GOMAXPROCS(min(cores, runtime.GOMAXPROCS(0)))
-	}
 	command, err := a.root().ExecuteC()
 	if err == nil {
 		return 0

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/heap"
 	"github.com/gridsched/gridsched/schedule/shop"
 )
@@ -125,8 +126,8 @@ func (s *Shop) poolBound(p pool, heads, rests []int64) int64 {
 	var bound int64
 	for i := range min(machines, len(p.ops)) {
 		work = min(most, work+starts[i]+tails[i])
-		if share := ceilDiv(work, int64(i+1)); i == 0 || share < bound {
-			bound = share
+		if each := ceil.Div(work, int64(i+1)); i == 0 || each < bound {
+			bound = each
 		}
 	}
 	return bound

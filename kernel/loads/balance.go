@@ -22,34 +22,36 @@ type Balancer struct {
 
 	load, diagonal []float64 // weighted; and that of the Hessian
 	damping        []float64
-	shares         []share // of the tasks that are torn between choices, with an empty share after each task
+	portions       []portion // of the tasks that are torn between choices, with an empty portion after each task
 }
 
-type share struct {
+type portion struct {
 	price, part float64
 	machine     int32
 }
 
-// Negligible is the excess price, in temperatures, past which a choice gets no share.
+// Negligible is the excess price, in temperatures, past which a choice gets no portion.
 const Negligible = 14
 
-// Settle improves the weights until they have moved by the share reach, a step moves them by less than the share least,
+// Settle improves the weights until they have moved by the fraction reach, a step moves them by less than the fraction least,
 // or goOn says no. It returns how far they may have moved.
 func (b *Balancer) Settle(reach, least float64, goOn func() bool) (moved float64) {
-	const mostSteps = 8
-	for i, last := 0, least; i < mostSteps && last >= least && moved < 0.99*reach && goOn(); i++ {
+	const mostSteps = 8 // more settle the weights further, at a pass over the lists each
+	const nearly = 0.99 // of the reach; what is left is not worth a step
+	for i, last := 0, least; i < mostSteps && last >= least && moved < nearly*reach && goOn(); i++ {
 		last = b.step(reach - moved)
 		moved += last
 	}
 	return moved
 }
 
-// step moves no weight by more than the given share of itself, and returns the greatest such move.
+// step moves no weight by more than the given fraction of itself, and returns the greatest such move.
 func (b *Balancer) step(most float64) float64 {
+	const mostTries, shrink = 8, 3 // a step that gains nothing is cut by shrink; a gentler cut keeps it longer, but takes more tries
 	before, old := b.evaluate(), slices.Clone(b.Weights)
 	direction := b.newton(most)
 	longest := max(slices.Max(direction), -slices.Min(direction))
-	for scale, tries := min(1, most/longest), 0; longest > 0 && tries < 8; scale, tries = scale/3, tries+1 {
+	for scale, tries := min(1, most/longest), 0; longest > 0 && tries < mostTries; scale, tries = scale/shrink, tries+1 {
 		for m := range old {
 			b.Weights[m] = old[m] * (1 + float64(scale*direction[m]))
 		}
@@ -69,14 +71,14 @@ func (b *Balancer) rents() bool { return b.Lists.Costs != nil }
 // evaluate returns the function's value, and leaves its derivatives behind.
 func (b *Balancer) evaluate() (value float64) {
 	t, weights := b.Temperature, b.Weights
-	b.load, b.diagonal, b.shares = b.load[:0], b.diagonal[:0], slices.Grow(b.shares[:0], len(b.Lists.Choices)+b.Lists.Tasks())
+	b.load, b.diagonal, b.portions = b.load[:0], b.diagonal[:0], slices.Grow(b.portions[:0], len(b.Lists.Choices)+b.Lists.Tasks())
 	for m, weight := range weights {
 		b.load, b.diagonal = append(b.load, float64(weight*b.Ready[m])+t), append(b.diagonal, 0)
 		value += float64(weight*b.Ready[m]) + float64(t*math.Log(weight))
 	}
 	costs := make([]float64, b.Lists.Width)
 	for task := range b.Lists.Tasks() {
-		choices, cheapest, first := b.Lists.Of(task), tasks.Forbidden(), len(b.shares)
+		choices, cheapest, first := b.Lists.Of(task), tasks.Forbidden(), len(b.portions)
 		if b.rents() {
 			costs = b.Lists.CostsOf(task)
 		}
@@ -93,23 +95,23 @@ func (b *Balancer) evaluate() (value float64) {
 				if price > cheapest {
 					part = math.Exp((cheapest - price) / t)
 				}
-				b.shares, total = append(b.shares, share{weighted, part, c.Machine}), total+part
+				b.portions, total = append(b.portions, portion{weighted, part, c.Machine}), total+part
 			}
 		}
 		value += cheapest
-		if len(b.shares) == first+1 {
-			b.load[b.shares[first].machine] += b.shares[first].price
-			b.shares = b.shares[:first]
+		if len(b.portions) == first+1 {
+			b.load[b.portions[first].machine] += b.portions[first].price
+			b.portions = b.portions[:first]
 			continue
 		}
 		value -= float64(t * math.Log(total))
-		for i := first; i < len(b.shares); i++ {
-			s := &b.shares[i]
+		for i := first; i < len(b.portions); i++ {
+			s := &b.portions[i]
 			s.part /= total
 			b.load[s.machine] += float64(s.part * s.price)
 			b.diagonal[s.machine] += float64(s.part*(1-s.part)*s.price) * (s.price / t)
 		}
-		b.shares = append(b.shares, share{machine: -1})
+		b.portions = append(b.portions, portion{machine: -1})
 	}
 	return value
 }
@@ -117,7 +119,7 @@ func (b *Balancer) evaluate() (value float64) {
 // newton returns the relative change of each weight, by conjugate gradients among the changes that keep their sum.
 // A machine that is far from balance is damped, so that it does not shorten the step of all others.
 func (b *Balancer) newton(most float64) []float64 {
-	const mostSteps, enough = 60, 1e-4
+	const mostSteps, enough = 60, 1e-4 // the second is of the first squared residual; a more exact direction takes more passes
 	n := len(b.Weights)
 	change, residual, eased, direction, bent := make([]float64, n), slices.Clone(b.load), make([]float64, n), make([]float64, n), make([]float64, n)
 	var end, first, last float64
@@ -165,12 +167,12 @@ func (b *Balancer) bend(bent, direction []float64) (curvature float64) {
 	clear(bent)
 	var mean float64
 	first := 0
-	for i, s := range b.shares {
+	for i, s := range b.portions {
 		if s.machine >= 0 {
 			mean += float64(s.part * s.price * direction[s.machine])
 			continue
 		}
-		for _, s := range b.shares[first:i] {
+		for _, s := range b.portions[first:i] {
 			bent[s.machine] += float64(s.part * s.price * (float64(s.price*direction[s.machine]) - mean))
 		}
 		mean, first = 0, i+1

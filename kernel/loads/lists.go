@@ -72,8 +72,9 @@ func (pr *Pricer) Fill(l *Lists, weights []float64, from, to int) float64 {
 
 // fill is Fill where the weights multiply what amounts makes of each tile's times.
 func (pr *Pricer) fill(l *Lists, weights []float64, from, to int, amounts func(from int, times []float64) []float64) (sum float64) {
+	const timeBytes, choiceBytes = 8, 16
 	m := pr.p.Machines
-	for tile := pr.tuning.Tile(8*m + 16*l.Width); from < to && !pr.stopped(0); from += tile {
+	for tile := pr.tuning.Tile(timeBytes*m + choiceBytes*l.Width); from < to && !pr.stopped(0); from += tile {
 		n := min(tile, to-from)
 		rows := pr.p.Rows(from, from+n, &pr.rows)
 		priced := amounts(from, rows)
@@ -81,12 +82,12 @@ func (pr *Pricer) fill(l *Lists, weights []float64, from, to int, amounts func(f
 		for i := range pr.keys {
 			pr.keys[i] = asm.FirstKey
 		}
-		for place := range l.Width {
+		for position := range l.Width {
 			pr.tuning.SIMD.Cheapest(pr.keys, priced, weights, pr.tags, from%m)
 			for i, turn := 0, from%m; i < n; i++ {
-				at, c := (from+i)*l.Width+place, pr.choice(pr.keys[i], rows[i*m:], turn)
+				at, c := (from+i)*l.Width+position, pr.choice(pr.keys[i], rows[i*m:], turn)
 				l.Choices[at] = c
-				if place == 0 {
+				if position == 0 {
 					sum += asm.Price(pr.keys[i])
 				}
 				if l.Costs != nil && c.Time != tasks.Forbidden() {
@@ -131,7 +132,7 @@ func (pr *Pricer) Bid(weights []float64, pace float64, bids int, random func(n i
 	normalise(weights)
 }
 
-// Margin is the median share by which a task's last choice is dearer than its first: how far the weights may move
+// Margin is the median fraction by which a task's last choice is dearer than its first: how far the weights may move
 // before the lists are out of date. It is infinite if the lists are complete.
 func (l *Lists) Margin(weights []float64) float64 {
 	const sample = 512
@@ -167,6 +168,7 @@ func Safety(p *tasks.Problem) float64 { return 1 - float64(p.Tasks+p.Machines+8)
 
 // FirstWeights guesses weights that sum to 1, from a sample of the tasks. They are exact if the machines differ only in speed.
 func FirstWeights(p *tasks.Problem) []float64 {
+	const leastAllowed, leastTime = 1e-9, 1e-12 // keep the weight of a machine that no task may use finite and above 0
 	const sample = 2048
 	weights := slices.Clone(p.Speed)
 	if weights == nil {
@@ -184,7 +186,7 @@ func FirstWeights(p *tasks.Problem) []float64 {
 			total += sum
 		}
 		for m, sum := range weights {
-			weights[m] = (allowed[m] + 1e-9) / (sum/total + 1e-12)
+			weights[m] = (allowed[m] + leastAllowed) / (sum/total + leastTime)
 		}
 	}
 	normalise(weights)

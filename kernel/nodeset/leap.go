@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/timeline"
 )
 
@@ -56,7 +57,7 @@ func (b *Board) banksRise(time, shares int32) int32 {
 	next := int32(asm.NoGap)
 	for i := range b.sources {
 		s := &b.sources[i]
-		if units := s.fresh + ceilDiv(ceilDiv(shares, int32(len(b.sources))), s.room); units <= s.units {
+		if units := s.fresh + ceil.Div(ceil.Div(shares, int32(len(b.sources))), s.room); units <= s.units {
 			next = min(next, s.idle.Gap(units, b.duration, time))
 		}
 	}
@@ -66,6 +67,7 @@ func (b *Board) banksRise(time, shares int32) int32 {
 // enoughAt returns the first time by which the rises add up to lack, or asm.NoGap. It halves the range of times,
 // dropping the rises that are settled, and so reorders them.
 func enoughAt(rises []rise, lack int32) int32 {
+	const cutParts = 4 // the cut is after the first of so many, since the answer is mostly among the earliest
 	for need := int64(lack); len(rises) > 0; {
 		least, most, total := int32(math.MaxInt32), int32(0), int64(0)
 		for _, r := range rises {
@@ -77,7 +79,7 @@ func enoughAt(rises []rise, lack int32) int32 {
 		if least == most || need == 1 {
 			return least
 		}
-		cut, early, kept := least+(most-least)/4, int64(0), 0 // the answer is mostly among the earliest
+		cut, early, kept := least+(most-least)/cutParts, int64(0), 0
 		for i, r := range rises {
 			if r.time <= cut {
 				rises[i], rises[kept] = rises[kept], r

@@ -5,19 +5,20 @@ import (
 	"slices"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/internal/ceil"
 )
 
 // A look at one task costs about as much as a scan of this many, at 16 machines and at 256. Where a heuristic has to look
 // again at more than that share of the tasks, as on a consistent matrix, it scans them all in vector lanes.
 const scansPerLook = 24
 
-// patience is how many more tasks a heuristic may look at before a scan would have been faster.
-type patience struct{ looks, left int }
+// lookBudget is how many more tasks a heuristic may look at before a scan would have been faster.
+type lookBudget struct{ looks, left int }
 
-func newPatience(tasks int) patience { return patience{2 * tasks, tasks} }
+func newLookBudget(tasks int) lookBudget { return lookBudget{2 * tasks, tasks} }
 
-// placed counts a round.
-func (p *patience) placed() {
+// countRound counts a round.
+func (p *lookBudget) countRound() {
 	p.left--
 	p.looks = min(p.looks+p.left/scansPerLook, 2*p.left)
 }
@@ -31,10 +32,11 @@ func (m *mapping) mayScan(left int) bool {
 // scan places the tasks that are left. Each round finds the two earliest ends of all of them.
 func (m *mapping) scan(h Heuristic) {
 	const lanes, wasted = asm.UrgencyLanes, 16 // the copy is made afresh when one task in so many has been placed
+	const leastRounds = 8 * lanes              // on one copy; fewer would scan fewer placed tasks, but copy more often
 	var times, late, suffered, gone []float64
 	for round := 0; ; {
 		left := m.left()
-		n := (len(left) + lanes - 1) / lanes * lanes
+		n := ceil.Div(len(left), lanes) * lanes
 		if n == 0 {
 			return
 		}
@@ -50,13 +52,13 @@ func (m *mapping) scan(h Heuristic) {
 		if h == Sufferage {
 			urgencies = suffered
 		}
-		for range min(len(left), max(8*lanes, len(left)/wasted)) {
+		for range min(len(left), max(leastRounds, len(left)/wasted)) {
 			if !m.goOn(round) {
 				return
 			}
 			m.simd.Urgencies(late, suffered, times, m.load)
 			next := m.simd.Earliest(urgencies, gone)
-			m.placeEarliest(int(left[next]))
+			m.assignEarliest(int(left[next]))
 			gone[next], round = math.Inf(1), round+1
 		}
 	}

@@ -65,6 +65,25 @@ func TestErrorsNameTheLineAndCause(t *testing.T) {
 	}
 }
 
+func TestDatedOutagesKeepTheirDatesBesideADatedTrace(t *testing.T) {
+	const date = 1_700_000_000
+	for _, c := range []struct {
+		text       string
+		traceStart int64
+		want       []batch.Outage
+	}{
+		{"500 a 60", date, []batch.Outage{{Start: date + 500, End: date + 560}}},
+		{"1700000500 a 60", date, []batch.Outage{{Start: date + 500, End: date + 560}}},
+		{"1699990000 a 60\n1699999990 a 60", date, []batch.Outage{{Start: date, End: date + 50}}},
+		{"1700000500 a 60\n1700000600 a 60", 7, []batch.Outage{{Start: 7, End: 67}, {Start: 107, End: 167}}},
+	} {
+		got, err := ReadOutages(strings.NewReader(c.text), []batch.Node{{Name: "n", Cluster: "a"}}, c.traceStart)
+		if err != nil || !slices.Equal(got, c.want) {
+			t.Errorf("%q from %d: got %v, %v", c.text, c.traceStart, got, err)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("title\nname;procs;speed\na;4;1,5\n")
 	f.Add("0\ta\t2\t8\t1\t1024\n1\tb\t2000\t9\tXeon\tlinux\tp\t2\t4\n")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,8 @@ import (
 //
 //	3600	main	7200	0 1 5
 //
-// Starts count from traceStart. If all are dates, in seconds since 1970, the first is moved to traceStart.
+// Starts count from traceStart, unless all are dates in seconds since 1970. Dates stand if traceStart is a date too, less
+// what lies before it. A trace that counts from its own origin has no date to go by, so the first is moved to traceStart.
 func ReadOutages(r io.Reader, nodes []batch.Node, traceStart int64) (outages []batch.Outage, err error) {
 	const firstDate, maxOutages = 500_000_000, 10_000_000 // in 1985; no trace lasts that long
 	members := map[string][]int32{}
@@ -45,14 +47,18 @@ func ReadOutages(r io.Reader, nodes []batch.Node, traceStart int64) (outages []b
 	}); err != nil {
 		return nil, err
 	}
-	if first >= firstDate {
-		traceStart -= first
+	shift := traceStart
+	switch {
+	case first >= firstDate && traceStart >= firstDate:
+		shift = 0
+	case first >= firstDate:
+		shift = traceStart - first
 	}
 	for i := range outages {
-		outages[i].Start += traceStart
-		outages[i].End += traceStart
+		outages[i].Start = max(traceStart, outages[i].Start+shift)
+		outages[i].End += shift
 	}
-	return outages, nil
+	return slices.DeleteFunc(outages, func(o batch.Outage) bool { return o.End <= o.Start }), nil
 }
 
 func parseOutage(fields []string, members map[string][]int32) (start, end int64, struck []int32, err error) {

@@ -28,6 +28,8 @@ type fields map[string]string
 
 var pairPattern = regexp.MustCompile(`([\w/:\[\]]+) *(?:= +([^\s=]+)(?:\s|$)|=("[^"]*"|[^\s{}]*))`)
 
+var includePattern = regexp.MustCompile(`(?i)^include\s+[^\s=]`)
+
 func (f fields) read(line string) {
 	for _, match := range pairPattern.FindAllStringSubmatch(line, -1) {
 		name := strings.ToLower(match[1])
@@ -59,7 +61,7 @@ func (c *Cluster) hasOption(setting, name string) bool {
 }
 
 // ReadSettings reads slurm.conf, or what `scontrol -o show` prints for config, partition, licenses or assoc_mgr, or several of these.
-// Include lines are not followed. Where sinfo gives a partition's time limit and nodes, those stand.
+// An Include line is refused, since the settings behind it would be missed. Where sinfo gives a partition's time limit and nodes, those stand.
 func (c *Cluster) ReadSettings(r io.Reader) error {
 	if c.config == nil {
 		c.settings = settings{config: map[string]string{}, licences: batch.Resources{}, associations: map[owner]*association{}, qos: map[string]*qos{}, defaults: fields{}}
@@ -68,6 +70,9 @@ func (c *Cluster) ReadSettings(r io.Reader) error {
 	lines, err := format.EachLine(r, func(_ int, text []byte) error {
 		line, _, _ := strings.Cut(string(text), "#")
 		line, goesOn := strings.CutSuffix(strings.TrimSpace(line), `\`)
+		if whole == "" && includePattern.MatchString(line) {
+			return errors.New("the settings of an included file would be missed; put its text in place of this line, or give the output of: scontrol show config")
+		}
 		whole += line
 		if !goesOn {
 			found = c.readSetting(&p, whole) || found

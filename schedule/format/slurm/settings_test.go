@@ -32,6 +32,13 @@ func TestSlurmConfAndScontrolGiveOneScheduler(t *testing.T) {
 	}
 }
 
+func TestAnIncludeLineIsRefused(t *testing.T) {
+	err := new(Cluster).ReadSettings(strings.NewReader("SchedulerType=sched/backfill\n# Include old.conf\ninclude priority.conf\n"))
+	if err == nil || !strings.Contains(err.Error(), "line 3") || !strings.Contains(err.Error(), "included file") {
+		t.Error(err)
+	}
+}
+
 func TestRulesFollowPartitionsAndAssociations(t *testing.T) {
 	var c Cluster
 	err := errors.Join(c.ReadNodes(strings.NewReader(nodes)), c.ReadSettings(strings.NewReader(`PartitionName=DEFAULT PriorityTier=3

@@ -36,7 +36,7 @@ const (
 
 // ink is a colour of a series: first those of Okabe and Ito, which the colour-blind tell apart, and then Paul Tol's.
 func ink(series int) color.NRGBA {
-	colours := [...]uint32{0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x56b4e9, 0x332288, 0x999933, 0x882255, 0x44aa99, 0x777777}
+	colours := [...]uint32{0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0xcc79a7, 0x56b4e9, 0x332288, 0x999933, 0x882255, 0x44aa99, 0x777777, 0xaa4499, 0x663300}
 	return rgb(colours[series%len(colours)])
 }
 
@@ -116,12 +116,13 @@ func (c *chart) dots(colour color.Color, points plotter.XYs) {
 // rows names the rows of a chart, from the top, and makes each so high. Row i is at the height -i.
 func (c *chart) rows(names []string, each vg.Length) {
 	var ticks plot.ConstantTicks
-	for i, name := range names {
+	for i, name := range distinctLabels(names, labelRunes) {
 		if name != "" {
-			ticks = append(ticks, plot.Tick{Value: -float64(i), Label: label(name)})
+			ticks = append(ticks, plot.Tick{Value: -float64(i), Label: name})
 		}
 	}
 	y := &c.plot.Y
+	y.Label.Padding = 8
 	y.Tick.Marker, y.Tick.Length, y.Min, y.Max = ticks, 0, 0.5-float64(len(names)), 0.5
 	c.height = 40 + max(50, each*vg.Length(len(names)))
 }
@@ -130,6 +131,7 @@ func (c *chart) rows(names []string, each vg.Length) {
 type series struct {
 	name   string
 	values []float64
+	ink    int // which colour it has, so that a policy keeps its own from figure to figure
 }
 
 // barChart has a row of bars for each name, and a bar in it for each series.
@@ -140,10 +142,10 @@ func barChart(xLabel string, names []string, all ...series) *chart {
 		bars, err := plotter.NewBarChart(plotter.Values(reversed(s.values)), thickness)
 		c.err = errors.Join(c.err, err)
 		if err == nil {
-			bars.Horizontal, bars.XMin, bars.Color, bars.LineStyle.Width = true, 1-float64(len(names)), ink(i), 0
+			bars.Horizontal, bars.XMin, bars.Color, bars.LineStyle.Width = true, 1-float64(len(names)), ink(s.ink), 0
 			bars.Offset = thickness * vg.Length(float64(len(all)-1)/2-float64(i))
 			c.plot.Add(bars)
-			c.key(s.name, draw.LineStyle{Color: ink(i), Width: 5})
+			c.key(s.name, draw.LineStyle{Color: ink(s.ink), Width: 5})
 		}
 	}
 	c.rows(names, thickness*vg.Length(len(all))+4)
@@ -167,7 +169,7 @@ func (p painter) Plot(c draw.Canvas, on *plot.Plot) {
 }
 
 func (c *chart) svg() ([]byte, error) {
-	const keyHeight, swatch, margin = 13, 14, 4
+	const keyHeight, swatch, margin, keyGap = 13, 14, 4, 13
 	if c.err != nil {
 		return nil, c.err
 	}
@@ -183,11 +185,11 @@ func (c *chart) svg() ([]byte, error) {
 	}
 	style, places, at := lettering(fontSize), make([]vg.Point, len(c.keys)), vg.Point{X: margin}
 	for i, k := range c.keys {
-		length := swatch + 3*margin + style.Width(k.name)
+		length := swatch + margin + style.Width(k.name)
 		if at.X+length > c.width || i == 0 {
 			at = vg.Point{X: margin, Y: at.Y + keyHeight}
 		}
-		places[i], at.X = at, at.X+length
+		places[i], at.X = at, at.X+length+keyGap
 	}
 	canvas := vgsvg.New(c.width, c.height+at.Y)
 	all := draw.New(canvas)
@@ -214,16 +216,6 @@ func fixWidths(svg []byte) []byte {
 		width := lettering(vg.Length(size)).Width(html.UnescapeString(string(parts[3])))
 		return fmt.Appendf(nil, `textLength="%.1f" lengthAdjust="spacingAndGlyphs" style="font-family:Liberation Sans,Arial,Helvetica,sans-serif%s">%s</text>`, width, parts[1], parts[3])
 	})
-}
-
-// label is users' text, fit for an axis.
-func label(name string) string {
-	const longest, tail = 36, 14
-	runes := []rune(Printable(name))
-	if len(runes) > longest {
-		return string(runes[:longest-tail-1]) + "…" + string(runes[len(runes)-tail:])
-	}
-	return string(runes)
 }
 
 func indices(n int) []int {

@@ -22,9 +22,10 @@ type gantt struct {
 	holds      []seats.Hold
 	// describe gives a hold's label and colour.
 	describe func(hold int) (string, color.NRGBA)
-	closed   []seats.Hold        // when lanes take nothing new
-	isLate   func(hold int) bool // may be nil
-	critical []int               // holds, in order of time
+	closed   []seats.Hold           // when lanes take nothing new
+	isLate   func(hold int) bool    // may be nil
+	marks    func(lane int) []int64 // times at which a line will cross a lane, for labels to avoid; may be nil
+	critical []int                  // holds, in order of time
 	keys     []key
 
 	laneNoun, timeLabel string
@@ -136,10 +137,11 @@ func (g *gantt) bars(lanes []int, until int64) *chart {
 	for _, hold := range g.critical {
 		critical[hold] = true
 	}
+	var labels []barLabel
 	c.plot.Add(painter(func(c draw.Canvas, x, y func(float64) vg.Length) {
 		var outlined []vg.Rectangle
-		pieces, letters := 0, lettering(fontSize-2)
-		letters.XAlign = text.XCenter
+		pieces := 0
+		labels = labels[:0]
 		for i, h := range holds {
 			name, colour := g.describe(numbers[i])
 			height := func(unit int64) vg.Length {
@@ -161,10 +163,7 @@ func (g *gantt) bars(lanes []int, until int64) *chart {
 				if g.isLate != nil && g.isLate(numbers[i]) {
 					c.StrokeLine2(lateKey().style, box.Min.X, box.Min.Y+1, box.Max.X, box.Min.Y+1)
 				}
-				name = label(name)
-				if size.Y >= fontSize-1 && size.X >= fontSize && size.X >= letters.Width(name)+2 {
-					c.FillText(letters, box.Min.Add(size.Scale(0.5)), name)
-				}
+				labels = append(labels, barLabel{name, g.clearOfMarks(box, lanes[h.Pool], x)})
 			}
 		}
 		c.SetLineStyle(pathStyle())
@@ -175,7 +174,54 @@ func (g *gantt) bars(lanes []int, until int64) *chart {
 	if g.closedName != "" { // over the bars, which pause there
 		g.shadeClosed(c, lanes, until, key{g.closedName, draw.LineStyle{Color: color.NRGBA{R: 218, G: 222, B: 228, A: 160}, Width: 7}})
 	}
+	c.plot.Add(painter(func(c draw.Canvas, _, _ func(float64) vg.Length) { // last, so that no shade dims them
+		for _, l := range labels {
+			l.draw(c)
+		}
+	}))
 	return c
+}
+
+// clearOfMarks cuts a bar at each mark that crosses it, and keeps the wider side.
+func (g *gantt) clearOfMarks(box vg.Rectangle, lane int, x func(float64) vg.Length) vg.Rectangle {
+	if g.marks == nil {
+		return box
+	}
+	for _, mark := range g.marks(lane) {
+		switch at := x(float64(mark) / g.unit); {
+		case at <= box.Min.X || at >= box.Max.X:
+		case at-box.Min.X > box.Max.X-at:
+			box.Max.X = at
+		default:
+			box.Min.X = at
+		}
+	}
+	return box
+}
+
+// barLabel is a name, and the room that it has on its bar.
+type barLabel struct {
+	name string
+	room vg.Rectangle
+}
+
+// draw writes the name across its room, or else upright, or not at all.
+func (l barLabel) draw(c draw.Canvas) {
+	const leastUpright = 4 // letters; a short number on its side is misread, as 66 for 99
+	size := l.room.Size()
+	if min(size.X, size.Y) < fontSize-1 {
+		return
+	}
+	name, letters := label(l.name), lettering(fontSize-2)
+	letters.XAlign = text.XCenter
+	length := letters.Width(name) + 2
+	if length > size.X {
+		if length > size.Y || len(name) < leastUpright {
+			return
+		}
+		letters.Rotation = math.Pi / 2
+	}
+	c.FillText(letters, l.room.Min.Add(size.Scale(0.5)), name)
 }
 
 func (g *gantt) shadeClosed(c *chart, lanes []int, until int64, shade key) {

@@ -51,6 +51,7 @@ func byJob(p *shop.Problem, s *shop.Schedule, ends []int64) []Figure {
 		}
 	}
 	g.describe = func(hold int) (string, color.NRGBA) { return names[hold], jobColour(jobs[g.holds[hold].Pool]) }
+	g.marks = func(lane int) []int64 { return []int64{p.Jobs.Due[jobs[lane]], p.Deadline(jobs[lane])} }
 	c := g.bars(indices(len(jobs)), until)
 	c.height = 40 + max(50, 13*vg.Length(len(jobs)))
 	c.keys = append(c.keys, dueKey(), lateKey())

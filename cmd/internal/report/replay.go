@@ -81,7 +81,7 @@ func (r *replay) meanWaits(groups int, group []int32) (all []series, unit string
 				means[g+1] += (float64(waits[job]) - means[g+1]) / sizes[g+1]
 			}
 		}
-		all, longest = append(all, series{r.runs[i].Policy, means[1:]}), max(longest, slices.Max(means[1:]))
+		all, longest = append(all, series{r.runs[i].Policy, means[1:], i}), max(longest, slices.Max(means[1:]))
 	}
 	seconds, unit := timeUnit(longest)
 	for _, s := range all {
@@ -133,15 +133,17 @@ func (r *replay) byUser() Figure {
 		group[job] = int32(place)
 	}
 	var names []string
+	var counts []float64
 	rows := slices.Repeat([]int32{-1}, len(users))
 	for row, place := range largest(jobs, mostUsers) {
-		rows[place], names = int32(row), append(names, fmt.Sprintf("%s (%.0f)", r.userName(users[place]), jobs[place]))
+		rows[place] = int32(row)
+		names, counts = append(names, r.userName(users[place])), append(counts, jobs[place])
 	}
 	for job, place := range group {
 		group[job] = rows[place]
 	}
 	all, unit := r.meanWaits(len(names), group)
-	return Figure{"Waits by user", fmt.Sprintf("The %d of %d users with most jobs, whose number is in brackets.", len(names), len(users)), barChart(unit, names, all...)}
+	return Figure{"Waits by user", fmt.Sprintf("The %d of %d users with most jobs, whose number is in brackets.", len(names), len(users)), barChart(unit, countedLabels(names, counts), all...)}
 }
 
 func (r *replay) userName(user int32) string {
@@ -162,7 +164,10 @@ func (r *replay) byCluster(runs []result.Run) Figure {
 		sizes[i] = float64(c.Procs)
 	}
 	shown := largest(sizes, mostClusters)
-	names, all := make([]string, len(shown)), make([]series, len(runs))
+	names, procs, all := make([]string, len(shown)), make([]float64, len(shown)), make([]series, len(runs))
+	for row, c := range shown {
+		names[row], procs[row] = r.Clusters[c].Name, sizes[c]
+	}
 	for i, run := range runs {
 		s, used := run.Schedule, make([]float64, len(sizes))
 		for slice, job := range s.Job {
@@ -172,12 +177,12 @@ func (r *replay) byCluster(runs []result.Run) Figure {
 			used[s.Cluster[slice]] += float64(s.End[slice]-s.Start[slice]) * float64(r.Jobs.Procs[job])
 		}
 		length := float64(r.lengthOf(s))
-		all[i].name = run.Policy
-		for row, c := range shown {
-			names[row], all[i].values = fmt.Sprintf("%s (%.0f)", r.Clusters[c].Name, sizes[c]), append(all[i].values, 100*used[c]/sizes[c]/length)
+		all[i].name, all[i].ink = run.Policy, i
+		for _, c := range shown {
+			all[i].values = append(all[i].values, 100*used[c]/sizes[c]/length)
 		}
 	}
-	c, caption := barChart("processors in use (%)", names, all...), "Over each policy's makespan. Processors are in brackets."
+	c, caption := barChart("processors in use (%)", countedLabels(names, procs), all...), "Over each policy's makespan. Processors are in brackets."
 	c.plot.X.Max = 100
 	if len(shown) < len(sizes) {
 		caption += fmt.Sprintf(" These are the %d largest of %d clusters.", len(shown), len(sizes))

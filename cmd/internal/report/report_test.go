@@ -86,6 +86,23 @@ func TestAReplayOfOneJobCanBeDrawn(t *testing.T) {
 	checkPage(t, Replay(p, []result.Run{{Policy: "easy", Schedule: s}}), 1)
 }
 
+func TestLongNamesThatDifferOnlyInTheMiddleGetDistinctLabels(t *testing.T) {
+	got := distinctLabels([]string{
+		"ann", "", "",
+		"physics-department-user-101@university.example.org",
+		"physics-department-user-102@university.example.org",
+		"chemistry-department-user-7@university.example.org",
+	}, labelRunes)
+	want := []string{"ann", "", "", "physic…ser-101@university.example.o…", "physic…ser-102@university.example.o…", "chemistry-department-…ty.example.org"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+	got = countedLabels([]string{"physics-department-user-101@university.example.org", "physics-department-user-102@university.example.org"}, []float64{239, 7})
+	if !slices.Equal(got, []string{"physic…ser-101@university.exa… (239)", "physic…ser-102@university.exa… (7)"}) {
+		t.Errorf("with counts, got %q", got)
+	}
+}
+
 func TestAProfileHasTheMeanOfEachSpan(t *testing.T) {
 	p := newProfile(100, 10, 4)
 	p.add(105, 130, 2)

@@ -20,7 +20,7 @@ func Route(ctx context.Context, p *sites.Problem, rate float64, split *router.Sp
 		total += spare[i]
 	}
 	var names []string
-	shares := []series{{name: "share of the jobs"}, {name: "share of the spare capacity"}}
+	shares := []series{{name: "share of the jobs"}, {name: "share of the spare capacity", ink: 1}}
 	for _, i := range largest(split.Share, mostNames/2) {
 		names, shares[0].values, shares[1].values = append(names, p.Name[i]), append(shares[0].values, 100*split.Share[i]), append(shares[1].values, 100*spare[i]/total)
 	}

@@ -83,7 +83,7 @@ func (r *replay) changes(kind string, names []string, group []int32, base, polic
 	for row, g := range shown {
 		rows[row] = names[g]
 		for i, s := range others {
-			bars[i] = series{s.name, append(bars[i].values, s.values[g])}
+			bars[i] = series{s.name, append(bars[i].values, s.values[g]), s.ink}
 		}
 	}
 	return Figure{"Who wins and who loses, by " + kind, caption, barChart("change in "+unit, rows, bars...)}

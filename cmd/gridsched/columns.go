@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -34,7 +35,7 @@ func (c *columnFlags) register(flags *pflag.FlagSet) {
 // of returns the options for one file. The columns that it has in vain become a remark on the problem.
 func (c *columnFlags) of(path string, p *problem) []table.Option {
 	return append([]table.Option{table.LeftOut(func(names []string) {
-		p.remarks = append(p.remarks, fmt.Sprintf("%s: unknown columns left out: %s", disk.Label(path), strings.Join(names, ", ")))
+		p.remarks = append(p.remarks, fmt.Sprintf("%s: unknown columns left out: %s", filepath.Base(disk.Label(path)), strings.Join(names, ", ")))
 	})}, c.choices...)
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -24,6 +25,13 @@ func (a *app) serveCommand() *cobra.Command {
 		RunE: a.action(func(ctx context.Context, _ []string) error {
 			if path == disk.Stream {
 				return usageError{errors.New("--state needs a file, since the requests take standard input")}
+			}
+			if path != "" {
+				lock, err := disk.Lock(path + ".lock")
+				if err != nil {
+					return fmt.Errorf("%s cannot be locked: %w; give each server a --state of its own, in a folder that can be written", path, err)
+				}
+				defer lock.Close() //nolint:errcheck // the end of the process frees it too
 			}
 			options := settings.options(a, 0)
 			options.Timed = true

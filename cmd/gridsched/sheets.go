@@ -26,9 +26,9 @@ func openBook(r io.Reader) (*workbook.Book, io.Reader, error) {
 	return book, nil, err
 }
 
-// sheetNamed returns the sheet's own spelling of a name, or "".
+// sheetNamed returns the sheet's own spelling of a name, or "". A hidden sheet counts, as it does in the workbook's formulas.
 func sheetNamed(book *workbook.Book, name string) string {
-	for _, sheet := range book.Sheets {
+	for _, sheet := range book.All {
 		if name != "" && table.Key(sheet) == table.Key(name) {
 			return sheet
 		}

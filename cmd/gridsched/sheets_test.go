@@ -23,7 +23,7 @@ func readShopFiles(path string, args ...string) (*problem, error) {
 	return files.read(path)
 }
 
-func TestAWorkbookGivesTheShopOfItsSheetsAsFiles(t *testing.T) {
+func TestAWorkbookGivesTheShopOfItsSheetsAsFilesEvenIfOneIsHidden(t *testing.T) {
 	const plant = "../../testdata/plant/"
 	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "plant.xlsx")
 	var flags []string
@@ -35,6 +35,9 @@ func TestAWorkbookGivesTheShopOfItsSheetsAsFiles(t *testing.T) {
 		for i := range rows {
 			cell, _ := excelize.CoordinatesToCellName(1, i+1)
 			err = errors.Join(err, book.SetSheetRow(sheet, cell, &rows[i]))
+		}
+		if sheet == "Shifts" {
+			err = errors.Join(err, book.SetSheetVisible(sheet, false))
 		}
 		if err := errors.Join(unread, torn, err, book.SaveAs(path)); err != nil {
 			t.Fatal(err)

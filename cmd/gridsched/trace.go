@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -80,9 +81,17 @@ func (t *traceFlags) read(ctx context.Context, path string) (*problem, error) {
 		return nil, err
 	}
 	err = readAll(ctx, input{path, readJobs}, input{t.outagesPath, func(r io.Reader) (err error) {
-		p.trace.Placement.Outages, err = clusters.ReadOutages(r, t.options.Nodes, p.trace.Jobs.Submit[0])
+		submits := p.trace.Jobs.Submit
+		period := clusters.Period{First: submits[0], Last: submits[len(submits)-1]}
+		if period.First < p.notes.Epoch { // some logs give dates in spite of their header
+			period.First, period.Last = period.First+p.notes.Epoch, period.Last+p.notes.Epoch
+		}
+		p.trace.Placement.Outages, err = clusters.ReadOutagesDuring(r, t.options.Nodes, submits[0], period)
 		return err
 	}})
+	if err == nil && t.nodesPath != "" {
+		err = inFile(t.nodesPath, checkGPUsListed(p.trace.Placement))
+	}
 	if err == nil && rules != nil {
 		err = rules.apply(p, t.site.limits)
 	}
@@ -90,6 +99,15 @@ func (t *traceFlags) read(ctx context.Context, path string) (*problem, error) {
 		runtime.GC() // the schedules can then reuse the reader's memory
 	}
 	return p, err
+}
+
+// checkGPUsListed refuses jobs with GPUs beside nodes that say nothing of any, where they would all run at once.
+func checkGPUsListed(placement *batch.Placement) error {
+	_, listed := placement.Nodes[0].Resources[batch.GPU]
+	if !listed && slices.ContainsFunc(placement.Demands, func(d batch.Demand) bool { return d.GPUs > 0 }) {
+		return errors.New("jobs ask for GPUs, and no node lists any; add the column gpus, or leave the jobs' GPUs out")
+	}
+	return nil
 }
 
 // readJobs tells the format from the content.

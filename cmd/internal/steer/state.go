@@ -58,12 +58,11 @@ func lock(path string) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("%w; give --state a file in a folder that can be written", err)
 	}
-	l := flock.New(path + ".lock")
-	locked, err := l.TryLock()
-	if err != nil {
-		return nil, fmt.Errorf("%w; give --state a file in a folder that can be written", err)
-	} else if !locked {
+	l, err := disk.Lock(path + ".lock")
+	if errors.Is(err, disk.ErrLocked) {
 		return nil, fmt.Errorf("another steer is using %s; stop it first, which also undoes its changes", path)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w; give --state a file in a folder that can be written", err)
 	}
 	return l, nil
 }

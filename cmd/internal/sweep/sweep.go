@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"github.com/gridsched/gridsched/cmd/internal/disk"
 )
 
 // Sweep is a campaign and its results so far. Only one at a time may have a folder open.
@@ -65,17 +67,15 @@ func (s *Sweep) Open(results string) error {
 	return err
 }
 
-func (s *Sweep) takeLock() error {
-	// NFS grants an exclusive lock only on a file that is open for writing.
-	s.lock = flock.New(s.path(lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
-	held, err := s.lock.TryLock()
+func (s *Sweep) takeLock() (err error) {
+	s.lock, err = disk.Lock(s.path(lockFile))
 	switch {
 	case errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK): // each file is still written whole
 		s.Note(fmt.Sprintf("the file system of %s has no locks, so a second sweep there would not be stopped", s.folder))
+	case errors.Is(err, disk.ErrLocked):
+		return fmt.Errorf("another sweep is at work in %s; wait for it, or give --out another folder", s.folder)
 	case err != nil:
 		return fmt.Errorf("%s cannot be locked: %w; make %s writable, or give --out another folder", s.folder, err, s.path(lockFile))
-	case !held:
-		return fmt.Errorf("another sweep is at work in %s; wait for it, or give --out another folder", s.folder)
 	}
 	return nil
 }

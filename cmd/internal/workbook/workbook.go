@@ -28,8 +28,8 @@ const MaxCells = 20_000_000
 
 // Book is an open workbook.
 type Book struct {
-	// Sheets names those that are not hidden.
-	Sheets []string
+	// Sheets names those that are not hidden, and All names every one.
+	Sheets, All []string
 
 	file     *excelize.File
 	from1904 bool
@@ -52,7 +52,7 @@ func Open(r io.Reader) (*Book, error) {
 	if err != nil || file.SheetCount == 0 {
 		return nil, fmt.Errorf("this is no whole .xlsx workbook of up to %d bytes; save it as one or as CSV, or unpack it if it is a zip archive", format.MaxFile)
 	}
-	b := &Book{file: file, kinds: map[int]cellKind{}, Sheets: slices.DeleteFunc(file.GetSheetList(), func(name string) bool {
+	b := &Book{file: file, kinds: map[int]cellKind{}, All: file.GetSheetList(), Sheets: slices.DeleteFunc(file.GetSheetList(), func(name string) bool {
 		visible, _ := file.GetSheetVisible(name) // it exists
 		return !visible
 	})}

@@ -75,9 +75,10 @@ func TestDatedOutagesKeepTheirDatesBesideADatedTrace(t *testing.T) {
 		{"500 a 60", date, []batch.Outage{{Start: date + 500, End: date + 560}}},
 		{"1700000500 a 60", date, []batch.Outage{{Start: date + 500, End: date + 560}}},
 		{"1699990000 a 60\n1699999990 a 60", date, []batch.Outage{{Start: date, End: date + 50}}},
-		{"1700000500 a 60\n1700000600 a 60", 7, []batch.Outage{{Start: 7, End: 67}, {Start: 107, End: 167}}},
+		{"1700000500 a 60\n1700000600 a 60", 7, []batch.Outage{{Start: 507, End: 567}, {Start: 607, End: 667}}},
+		{"1600000500 a 60\n1600000600 a 60", 7, []batch.Outage{{Start: 7, End: 67}, {Start: 107, End: 167}}},
 	} {
-		got, err := ReadOutages(strings.NewReader(c.text), []batch.Node{{Name: "n", Cluster: "a"}}, c.traceStart)
+		got, err := ReadOutagesDuring(strings.NewReader(c.text), []batch.Node{{Name: "n", Cluster: "a"}}, c.traceStart, Period{date, date + 1000})
 		if err != nil || !slices.Equal(got, c.want) {
 			t.Errorf("%q from %d: got %v, %v", c.text, c.traceStart, got, err)
 		}

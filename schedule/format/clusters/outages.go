@@ -17,9 +17,16 @@ import (
 //
 //	3600	main	7200	0 1 5
 //
-// Starts count from traceStart, unless all are dates in seconds since 1970. Dates stand if traceStart is a date too, less
-// what lies before it. A trace that counts from its own origin has no date to go by, so the first is moved to traceStart.
-func ReadOutages(r io.Reader, nodes []batch.Node, traceStart int64) (outages []batch.Outage, err error) {
+// Starts count from traceStart. If all are dates, in seconds since 1970, the first is moved to traceStart.
+func ReadOutages(r io.Reader, nodes []batch.Node, traceStart int64) ([]batch.Outage, error) {
+	return ReadOutagesDuring(r, nodes, traceStart, Period{})
+}
+
+// Period is the dates of a trace's first and last submission, in seconds since 1970.
+type Period struct{ First, Last int64 }
+
+// ReadOutagesDuring is ReadOutages for a trace whose dates are known. Dated outages keep their dates if any falls in its period.
+func ReadOutagesDuring(r io.Reader, nodes []batch.Node, traceStart int64, period Period) (outages []batch.Outage, err error) {
 	const firstDate, maxOutages = 500_000_000, 10_000_000 // in 1985; no trace lasts that long
 	members := map[string][]int32{}
 	for i, node := range nodes {
@@ -49,9 +56,10 @@ func ReadOutages(r io.Reader, nodes []batch.Node, traceStart int64) (outages []b
 	}
 	shift := traceStart
 	switch {
-	case first >= firstDate && traceStart >= firstDate:
-		shift = 0
-	case first >= firstDate:
+	case first < firstDate:
+	case slices.ContainsFunc(outages, func(o batch.Outage) bool { return o.Start <= period.Last && o.End > period.First }):
+		shift = traceStart - period.First
+	default:
 		shift = traceStart - first
 	}
 	for i := range outages {

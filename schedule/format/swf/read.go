@@ -41,6 +41,8 @@ type Notes struct {
 	Repeated   int `json:"repeated,omitempty"`    // rows dropped, since another has the same run
 	EarlyStart int `json:"early_start,omitempty"` // recorded as starting before the submission, and given no wait
 	batch.Ruling
+	// Epoch is the date of the trace's time 0, in seconds since 1970, if the header gives it as UnixStartTime.
+	Epoch int64 `json:"-"`
 }
 
 // Skipped is the number of jobs that are not in the problem.
@@ -74,7 +76,7 @@ type trace struct {
 	keepWaits          bool
 	demands            []batch.Demand // by record, if there are nodes
 	origins            []int32        // by record, if the log has any
-	lastNumber         int64
+	lastNumber, epoch  int64
 	columnNames        string // the line above the jobs that has them, if any
 }
 
@@ -91,7 +93,9 @@ func Read(r io.Reader, options Options) (*batch.Problem, Notes, error) {
 	if t.count == 0 {
 		return nil, Notes{}, format.At(max(lines, 1), errors.New("the trace ends without a job; give an SWF file with one job on each line"))
 	}
-	return t.problem(options)
+	p, notes, err := t.problem(options)
+	notes.Epoch = t.epoch
+	return p, notes, err
 }
 
 func newTrace(options Options) *trace {
@@ -103,6 +107,8 @@ func newTrace(options Options) *trace {
 }
 
 var capacityHeader = regexp.MustCompile(`(?i)^[;#\s]*Max(Procs|Nodes)\s*:\s*(\d\S*(?: \d{3}\b)*)`)
+
+var epochHeader = regexp.MustCompile(`(?i)^[;#\s]*UnixStartTime\s*:\s*(\d{1,12})\b`)
 
 // numbersFirst matches a file whose first line, below any comments and SWF's own column names, is numbers between spaces.
 var numbersFirst = regexp.MustCompile(`(?i)^(?:\s*[;#].*\n)*\s*(?:.*sub.*wait.*run.*\n(?:\s*[;#].*\n)*\s*(?:[-\d.]+[ \t]+){17}|(?:[-\d.]+[ \t]+){3})`)
@@ -139,6 +145,9 @@ func (t *trace) readLine(number int, line []byte) error {
 }
 
 func (t *trace) readComment(line []byte) error {
+	if match := epochHeader.FindSubmatch(line); match != nil {
+		t.epoch, _ = strconv.ParseInt(string(match[1]), 10, 64) // the pattern allows only digits that fit
+	}
 	match := capacityHeader.FindSubmatch(line)
 	if match == nil {
 		return nil

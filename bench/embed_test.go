@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/testkit"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
@@ -25,21 +26,45 @@ import (
 	"github.com/gridsched/gridsched/search/trp"
 )
 
+const module = "github.com/gridsched/gridsched/"
+
+// layers orders the folders. A package may link those of its own layer, and of lower ones.
+var layers = map[string]int{
+	"asm": 0, "schedule": 0, "internal/radix": 0, "internal/seats": 0,
+	"kernel": 1,
+	"search": 2, "internal/engine": 2, "internal/dispatch": 2,
+	"bench": 3, "internal/reference": 3,
+	"cmd": 4, "examples": 4,
+	"internal/testkit": 5, // so only tests may import it
+}
+
+// folderOf is the key in layers for a package of this module.
+func folderOf(path string) string {
+	parts := strings.Split(strings.TrimPrefix(path, module), "/")
+	if parts[0] == "internal" && len(parts) > 1 {
+		return parts[0] + "/" + parts[1]
+	}
+	return parts[0]
+}
+
 func TestImportsPointOneWayAndSolversLinkLittle(t *testing.T) {
-	const module = "github.com/gridsched/gridsched/"
 	list, err := exec.CommandContext(t.Context(), "go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, module+"...").Output()
 	if err != nil {
 		t.Skip("go list cannot run here: ", err)
 	}
-	layers := map[string]int{"asm": 0, "schedule": 0, "kernel": 1, "search": 2, "bench": 3, "cmd": 4, "examples": 4}
-	layer := func(path string) int { return layers[strings.Split(strings.TrimPrefix(path, module), "/")[0]] }
-	embedded := regexp.MustCompile(`^` + module + `(asm|schedule|kernel|search|bench/(sim|queuesim|workload))\b`)
+	embedded := regexp.MustCompile(`^` + module + `(asm|schedule|kernel|search|internal/(radix|seats|engine|dispatch)|bench/(sim|queuesim|workload))\b`)
 	allowed := regexp.MustCompile(`^([^./]*(/|$)|golang.org/x/(sync|sys|text)|gonum.org/v1/gonum|github.com/klauspost/cpuid)`)
 	for line := range strings.Lines(string(list)) {
 		paths := strings.Fields(line)
+		layer, known := layers[folderOf(paths[0])]
+		if !known {
+			t.Errorf("%s is in no layer", paths[0])
+			continue
+		}
 		for _, path := range paths[1:] {
-			if ours := strings.HasPrefix(path, module); ours && layer(path) > layer(paths[0]) ||
-				!ours && embedded.MatchString(paths[0]) && (!allowed.MatchString(path) || slices.Contains([]string{"runtime/cgo", "runtime/pprof", "net"}, path)) {
+			ours := strings.HasPrefix(path, module)
+			heavy := !allowed.MatchString(path) || slices.Contains([]string{"runtime/cgo", "runtime/pprof", "net"}, path)
+			if ours && layers[folderOf(path)] > layer || !ours && heavy && embedded.MatchString(paths[0]) {
 				t.Errorf("%s links %s", paths[0], path)
 			}
 		}
@@ -53,7 +78,7 @@ func TestSolversRunSideBySideAndLeaveNothingBehindWhenCancelled(t *testing.T) {
 	defer cancel()
 	tuning := cpu.Tuning{Workers: 3}
 	options := search.Options{Budget: search.Budget{Time: 24 * time.Hour}, Tuning: tuning}
-	shop, matrix := must(workload.Shop{Jobs: 30, Machines: 20, Longest: 99}.Generate())(t), must(workload.Matrix{Tasks: 512, Machines: 16, Class: "i_hihi"}.Generate())(t)
+	shop, matrix := testkit.Must(workload.Shop{Jobs: 30, Machines: 20, Longest: 99}.Generate())(t), testkit.Must(workload.Matrix{Tasks: 512, Machines: 16, Class: "i_hihi"}.Generate())(t)
 	nodes, small := workload.MixedNodes(20, 200, 1), workload.FineGrained(1000, 10, 1)
 	sites, spare := workload.Sites(5000, 64, 1)
 	plan := planner.DefaultOptions()

@@ -1,4 +1,4 @@
-package bench
+package router_test
 
 import (
 	"math"
@@ -7,15 +7,15 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gridsched/gridsched/bench/queuesim"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/testkit"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/kernel/mmc"
-	"github.com/gridsched/gridsched/schedule/format/sitefile"
-	"github.com/gridsched/gridsched/schedule/format/table"
 	"github.com/gridsched/gridsched/schedule/sites"
 	"github.com/gridsched/gridsched/search/router"
 )
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 // totalTime is the sum of rate × time over the sites, one queue at a time.
 func totalTime(p *sites.Problem, own, others []float64) (total float64) {
@@ -54,7 +54,7 @@ func drawSites(t *rapid.T, loads ...float64) (*sites.Problem, float64) {
 func TestNoShiftImprovesTheRoutersSplit(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p, rate := drawSites(t, 1e-12, 1e-3, 0.1, 0.3, 0.5, 0.8, 0.99, 0.99999)
-		split := must(router.Solve(t.Context(), p, rate, cpu.Tuning{}))(t)
+		split := testkit.Must(router.Solve(t.Context(), p, rate, cpu.Tuning{}))(t)
 		none := make([]float64, p.Len())
 		if err := sites.Check(p, rate, split.Rate); err != nil || !(split.Residual < 1e-7) || !(math.Abs(totalTime(p, split.Rate, none)/rate/split.MeanTime-1) < 1e-10) {
 			t.Fatalf("%+v: %v", split, err)
@@ -83,8 +83,8 @@ func TestNoSchedulerGainsByLeavingTheEquilibrium(t *testing.T) {
 
 func TestASplitDoesNotDependOnTheMachineAndSolvingAgainAllocatesNothing(t *testing.T) {
 	p, spare := workload.Sites(5000, 100, 1)
-	want := must(router.Solve(t.Context(), p, 0.8*spare, tunings()[0]))(t)
-	for _, tuning := range tunings() {
+	want := testkit.Must(router.Solve(t.Context(), p, 0.8*spare, testkit.Tunings()[0]))(t)
+	for _, tuning := range testkit.Tunings() {
 		r, err := router.New(p, tuning)
 		if err != nil {
 			t.Fatal(err)
@@ -94,70 +94,9 @@ func TestASplitDoesNotDependOnTheMachineAndSolvingAgainAllocatesNothing(t *testi
 			rate *= 1.5
 			_, err = r.Solve(t.Context(), rate)
 		})
-		if got := must(r.Solve(t.Context(), 0.8*spare))(t); err != nil || !slices.Equal(got.Rate, want.Rate) || tuning.Workers == 1 && allocations > 0 {
+		if got := testkit.Must(r.Solve(t.Context(), 0.8*spare))(t); err != nil || !slices.Equal(got.Rate, want.Rate) || tuning.Workers == 1 && allocations > 0 {
 			t.Errorf("%+v: %v, a mean time of %v for %v, and %v allocations", tuning, err, got.MeanTime, want.MeanTime, allocations)
 		}
-	}
-}
-
-// Of 60 intervals at 90%, 54 should hold the mean. Fewer than 48, or all, has a chance below 1%.
-func TestSimulatedIntervalsHoldTheMeanAsOftenAsTheySay(t *testing.T) {
-	held := 0
-	for seed := range uint64(60) {
-		p, spare := workload.Sites(1+int(seed%4), 20, seed)
-		rate := spare * []float64{0, 0.2, 0.4, 0.6}[seed%7%4]
-		split := must(router.Solve(t.Context(), p, rate, cpu.Tuning{}))(t)
-		options := queuesim.Options{Confidence: 0.9, Search: iterations(300_000)}
-		options.Search.Seed = seed
-		e, err := queuesim.Simulate(t.Context(), p, rate, split.Share, options)
-		if err != nil || e.High-e.Low > 0.2*e.Mean {
-			t.Fatalf("seed %d: %+v and %v", seed, e, err)
-		}
-		if e.Low <= split.MeanTime && split.MeanTime <= e.High {
-			held++
-		}
-	}
-	t.Log(held, "of 60 held")
-	if held < 48 || held == 60 {
-		t.Fail()
-	}
-}
-
-func TestErlangMatchesSixtyDigits(t *testing.T) {
-	var worst float64
-	if err := table.Read(openFile(t, dataPath(t, "queueing", "erlang.csv")), table.Columns{Required: []string{"servers"}}, func(row *table.Row) error {
-		q := mmc.Queue{Servers: int(row.Int("servers")), ArrivalRate: row.Float("arrival_rate"), ServiceRate: row.Float("service_rate")}
-		m, err := q.Solve()
-		for column, got := range map[string]float64{"erlang_b": m.ErlangB, "erlang_c": m.ErlangC, "mean_wait": m.MeanWait, "mean_sojourn": m.MeanSojourn} {
-			miss := math.Abs(got-row.Float(column)) / max(row.Float(column), 1e-290)
-			worst = max(worst, miss)
-			if !(miss <= 1e-12) {
-				t.Errorf("%+v: %s is %v, want %v", q, column, got, row.Float(column))
-			}
-		}
-		return err
-	}); err != nil {
-		t.Fatal(err)
-	}
-	t.Log("worst relative error", worst)
-}
-
-func readSites(t testing.TB, name string) *sites.Problem {
-	return must(sitefile.Read(openFile(t, dataPath(t, "queueing", "route", name+".csv")), 1))(t)
-}
-
-func TestRoutesMatchSixtyDigits(t *testing.T) {
-	if err := table.Read(openFile(t, dataPath(t, "queueing", "route", "expected.csv")), table.Columns{Required: []string{"name"}}, func(row *table.Row) error {
-		p := readSites(t, row.Text("name"))
-		split := must(router.Solve(t.Context(), p, row.Float("rate"), cpu.Tuning{}))(t)
-		miss := math.Abs(split.MeanTime/row.Float("mean_time") - 1)
-		t.Log(row.Text("name"), miss, split.Residual)
-		if !(miss <= 1e-10) {
-			t.Fail()
-		}
-		return sites.Check(p, row.Float("rate"), split.Rate)
-	}); err != nil {
-		t.Fatal(err)
 	}
 }
 
@@ -177,7 +116,7 @@ func TestNoShiftWithinTheCapsImprovesASplitOrAnEquilibrium(t *testing.T) {
 			loads = append(loads, 1)
 		}
 		rate := room * rapid.SampledFrom(loads).Draw(t, "load")
-		split := must(router.Solve(t.Context(), p, rate, cpu.Tuning{}))(t)
+		split := testkit.Must(router.Solve(t.Context(), p, rate, cpu.Tuning{}))(t)
 		if err := sites.Check(p, rate, split.Rate); err != nil || !(split.Residual < 1e-7) {
 			t.Fatalf("%+v: %v", split, err)
 		}
@@ -189,29 +128,4 @@ func TestNoShiftWithinTheCapsImprovesASplitOrAnEquilibrium(t *testing.T) {
 			t.Fatal("a rate past the caps is taken")
 		}
 	})
-}
-
-// Each of the 4 figures of 30 desks has an interval at 90%, and those of one desk go together.
-func TestErlangALiesInTheSimulatedIntervalsAsOftenAsTheySay(t *testing.T) {
-	held := 0
-	for seed := range 30 {
-		servers := []int{1, 4, 30}[seed%3]
-		d := mmc.Desk{Queue: mmc.Queue{Servers: servers, ArrivalRate: float64(servers) * []float64{1.6, 2.6}[seed%2], ServiceRate: 2}, Patience: 0.2 * float64(1+seed%5)}
-		options := queuesim.Options{Confidence: 0.9, Search: iterations(300_000)}
-		options.Search.Seed = uint64(seed)
-		e, err := queuesim.SimulateDesk(t.Context(), d, 0.1, options)
-		s, _ := d.Solve()
-		if err != nil || !e.Settled {
-			t.Fatalf("%+v: %+v, %v", d, e, err)
-		}
-		for i, want := range map[queuesim.Interval]float64{e.Waiting: s.ErlangC, e.MeanWait: s.MeanWait, e.Abandoned: s.Abandoned, e.Level: s.Level(0.1)} {
-			if i.Low <= want && want <= i.High {
-				held++
-			}
-		}
-	}
-	t.Log(held, "of 120 intervals hold the figure")
-	if held < 94 {
-		t.Fail()
-	}
 }

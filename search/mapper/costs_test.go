@@ -1,4 +1,4 @@
-package bench
+package mapper_test
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 
 	"github.com/gridsched/gridsched/bench/workload"
 	"github.com/gridsched/gridsched/internal/reference"
+	"github.com/gridsched/gridsched/internal/testkit"
+	"github.com/gridsched/gridsched/internal/testkit/tasktest"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search"
 	"github.com/gridsched/gridsched/search/greedy"
@@ -19,7 +21,7 @@ import (
 
 // drawCosts has prices or costs, and limits near the loads of some assignment, so that some problems have no answer.
 func drawCosts(t *rapid.T, mostTasks, mostMachines int) *tasks.Problem {
-	p := drawTasks(t, mostTasks, mostMachines)
+	p := tasktest.Draw(t, mostTasks, mostMachines)
 	amounts := func(n int) (values []float64) {
 		for _, value := range rapid.SliceOfN(rapid.IntRange(0, 20), n, n).Draw(t, "amounts") {
 			values = append(values, float64(value))
@@ -68,15 +70,15 @@ func TestSmallProblemsWithCostsReachTheOptimumOrAreRefused(t *testing.T) {
 }
 
 func TestACheapestMappingDoesNotDependOnTheMachine(t *testing.T) {
-	for seed := range seeds(8) {
-		p, options := workload.Costs(60, 3+2*int(seed), seed), mapper.Options{Search: iterations(3000), Objective: tasks.Cost}
+	for seed := range testkit.Seeds(8) {
+		p, options := workload.Costs(60, 3+2*int(seed), seed), mapper.Options{Search: testkit.Iterations(3000), Objective: tasks.Cost}
 		if seed%2 == 1 {
 			p.Limit, p.Budget, options.Objective = nil, new(60*70.0), tasks.Makespan
 		}
 		var want mapper.Result
-		for i, tuning := range tunings() {
+		for i, tuning := range testkit.Tunings() {
 			options.Search.Tuning = tuning
-			got := must(mapper.Solve(t.Context(), p, options))(t)
+			got := testkit.Must(mapper.Solve(t.Context(), p, options))(t)
 			checkMapping(t, p, options.Objective, got)
 			if i == 0 {
 				want = got
@@ -93,7 +95,7 @@ func TestShadowPricesAreTheSlopesOfTheBoundWhichIsNearTheAnswer(t *testing.T) {
 	p := workload.Costs(300, 12, 1)
 	p.Costs[0] += 0.5 // or the bound would be rounded up
 	solve := func(budget int64) mapper.Result {
-		return must(mapper.Solve(t.Context(), p, mapper.Options{Search: iterations(budget), Objective: tasks.Cost}))(t)
+		return testkit.Must(mapper.Solve(t.Context(), p, mapper.Options{Search: testkit.Iterations(budget), Objective: tasks.Cost}))(t)
 	}
 	base := solve(20_000)
 	if base.Cost > 1.002*base.Bound {
@@ -117,42 +119,23 @@ func TestVastProblemsWithSizesAreSolvedWithoutAFullPass(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	p := workload.Sizes(250_000, 10_000, 1)
-	fastest := must(mapper.Solve(t.Context(), p, mapper.Options{}))(t)
+	fastest := testkit.Must(mapper.Solve(t.Context(), p, mapper.Options{}))(t)
 	checkMapping(t, p, tasks.Makespan, fastest)
 	timely := p.WithDeadline(2 * fastest.Cost)
-	cheapest := must(mapper.Solve(t.Context(), timely, mapper.Options{Objective: tasks.Cost}))(t)
+	cheapest := testkit.Must(mapper.Solve(t.Context(), timely, mapper.Options{Objective: tasks.Cost}))(t)
 	checkMapping(t, timely, tasks.Cost, cheapest)
 	if fastest.Cost > 1.02*fastest.Bound || cheapest.Cost > 1.02*cheapest.Bound {
 		t.Errorf("a makespan of %v above %v, and a cost of %v above %v", fastest.Cost, fastest.Bound, cheapest.Cost, cheapest.Bound)
 	}
 	thrifty := *p
 	thrifty.Budget = new(cheapest.Cost)
-	hurried := must(mapper.Solve(cancelled, &thrifty, mapper.Options{}))(t)
+	hurried := testkit.Must(mapper.Solve(cancelled, &thrifty, mapper.Options{}))(t)
 	checkMapping(t, &thrifty, tasks.Makespan, hurried)
 	if hurried.Cost > 1.25*2*fastest.Cost {
 		t.Errorf("the first answer within the budget ends at %v, though %v is enough", hurried.Cost, 2*fastest.Cost)
 	}
 	p.Memory, p.Capacity = slices.Repeat([]float64{1, 1, 1, 8, 1}, p.Tasks/5), slices.Repeat([]float64{2, 8}, p.Machines/2)
 	for _, objective := range []tasks.Objective{tasks.Makespan, tasks.Flowtime, tasks.Cost} {
-		checkMapping(t, p, objective, must(mapper.Solve(cancelled, p, mapper.Options{Objective: objective}))(t))
-	}
-	for _, name := range greedy.Names() {
-		if err := tasks.Check(p, must(greedy.Solve(cancelled, p, greedy.Heuristic(name), search.Options{}))(t).Machine); err != nil {
-			t.Error(name, err)
-		}
-	}
-}
-
-// On a consistent matrix both soon give up looking at single tasks, and scan them all.
-func TestTheScanningHeuristicsEqualTheirTextbookLoops(t *testing.T) {
-	for _, machines := range []int{5, 40} {
-		p := must(workload.Matrix{Tasks: 400, Machines: machines, Class: "c_lolo"}.Generate())(t)
-		for _, h := range []greedy.Heuristic{greedy.MaxMin, greedy.Sufferage} {
-			for _, tuning := range tunings() {
-				if !slices.Equal(must(greedy.Solve(t.Context(), p, h, search.Options{Tuning: tuning}))(t).Machine, reference.Textbook(p, h)) {
-					t.Errorf("%s differs on %d machines under %+v", h, machines, tuning)
-				}
-			}
-		}
+		checkMapping(t, p, objective, testkit.Must(mapper.Solve(cancelled, p, mapper.Options{Objective: objective}))(t))
 	}
 }

@@ -1,18 +1,17 @@
-package bench
+package policy_test
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/gridsched/gridsched/asm"
-	"github.com/gridsched/gridsched/bench/sim"
 	"github.com/gridsched/gridsched/bench/workload"
 	"github.com/gridsched/gridsched/internal/reference"
+	"github.com/gridsched/gridsched/internal/testkit/batchtest"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search"
@@ -20,73 +19,19 @@ import (
 	"github.com/gridsched/gridsched/search/policy"
 )
 
-func generate(t testing.TB, jobs int, procs int32, load float64, seed uint64) *batch.Problem {
-	t.Helper()
-	p, err := workload.Generate(workload.Options{Jobs: jobs, Users: 1 + min(jobs/20, 200), Procs: procs, Load: load, Seed: seed})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return p
-}
-
-func simulate(ctx context.Context, p *batch.Problem, name string, options planner.Options) (*batch.Schedule, error) {
-	rule, err := sim.NewPolicy(ctx, p, name, policy.Options{Planner: options})
-	if err != nil {
-		return nil, err
-	}
-	return sim.Replay(context.WithoutCancel(ctx), p, rule, nil)
-}
-
-// replay returns a schedule that has passed Check.
-func replay(t testing.TB, p *batch.Problem, name string, options planner.Options) *batch.Schedule {
-	t.Helper()
-	s, err := simulate(t.Context(), p, name, options)
-	if err == nil {
-		err = batch.Check(p, s)
-	}
-	if err != nil {
-		t.Fatalf("%s: %v", name, err)
-	}
-	return s
-}
-
-func startsOf(s *batch.Schedule) []int64 {
-	starts := make([]int64, s.Len())
-	for i, job := range s.Job {
-		starts[job] = s.Start[i]
-	}
-	return starts
-}
-
-// tied makes a small problem in which submissions, ends and estimates often coincide.
-func tied(seed uint64) *batch.Problem {
-	random := rand.New(rand.NewPCG(seed, 1))
-	p := &batch.Problem{Clusters: batch.SingleCluster(1 + random.Int32N(12))}
-	now := random.Int64N(100) - 50
-	for i := range 1 + random.IntN(80) {
-		now += random.Int64N(3)
-		estimate := 1 + random.Int32N(8)
-		p.Jobs.Append(batch.Job{
-			ID: fmt.Sprint(i), Submit: now, Estimate: estimate, Run: min(estimate, 1+random.Int32N(12)),
-			Procs: 1 + random.Int32N(p.Clusters[0].Procs), User: random.Int32N(3),
-		})
-	}
-	return p
-}
-
 // hard has a steady load, an overload that makes plans deep, and a machine that runs hundreds of jobs at once.
 func hard(t *testing.T) []*batch.Problem {
-	return []*batch.Problem{generate(t, 1500, 64, 0.9, 1), generate(t, 1200, 128, 30, 2), workload.Narrowed(generate(t, 2500, 4096, 40, 3), 8, 2000)}
+	return []*batch.Problem{batchtest.Generate(t, 1500, 64, 0.9, 1), batchtest.Generate(t, 1200, 128, 30, 2), workload.Narrowed(batchtest.Generate(t, 2500, 4096, 40, 3), 8, 2000)}
 }
 
 func TestQueuePoliciesEqualTheirReferences(t *testing.T) {
 	problems := hard(t)
 	for seed := range uint64(300) {
-		problems = append(problems, tied(seed))
+		problems = append(problems, batchtest.Tied(seed))
 	}
 	for name, plain := range reference.Policies() {
 		for i, p := range problems {
-			if name != "conservative" && !slices.Equal(startsOf(replay(t, p, name, planner.Options{})), plain(p)) {
+			if name != "conservative" && !slices.Equal(batchtest.Starts(batchtest.Replay(t, p, name, planner.Options{})), plain(p)) {
 				t.Errorf("%s differs from its reference on problem %d", name, i)
 			}
 		}
@@ -98,10 +43,10 @@ func TestConservativeWithExactEstimatesStartsEachJobAtItsPromise(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the reference is slow under the race detector")
 	}
-	for i, p := range append(hard(t), tied(1), tied(2), tied(3)) {
+	for i, p := range append(hard(t), batchtest.Tied(1), batchtest.Tied(2), batchtest.Tied(3)) {
 		p.Jobs.Estimate = p.Jobs.Run
-		s := replay(t, p, "conservative", planner.Options{})
-		if starts := startsOf(s); !slices.Equal(starts, reference.Conservative(p)) || !slices.Equal(starts, s.Promise) {
+		s := batchtest.Replay(t, p, "conservative", planner.Options{})
+		if starts := batchtest.Starts(s); !slices.Equal(starts, reference.Conservative(p)) || !slices.Equal(starts, s.Promise) {
 			t.Errorf("problem %d", i)
 		}
 	}
@@ -110,14 +55,14 @@ func TestConservativeWithExactEstimatesStartsEachJobAtItsPromise(t *testing.T) {
 func TestEveryPolicyIsValidOnEveryMachine(t *testing.T) {
 	problems := hard(t)
 	for seed := range uint64(100) {
-		problems = append(problems, tied(seed))
+		problems = append(problems, batchtest.Tied(seed))
 	}
 	for i, p := range problems {
 		options := planner.DefaultOptions()
 		options.Grace = []int64{options.Grace, 0, 5}[i%3]
 		for _, name := range policy.Names() {
 			for _, p := range []*batch.Problem{p, workload.OnGrid(p)} {
-				if s := replay(t, p, name, options); (name == "tabu" || name == "conservative") != (s.Promise != nil) || slices.Contains(s.Promise, batch.NoPromise) {
+				if s := batchtest.Replay(t, p, name, options); (name == "tabu" || name == "conservative") != (s.Promise != nil) || slices.Contains(s.Promise, batch.NoPromise) {
 					t.Errorf("%s has promises missing or to spare on problem %d", name, i)
 				}
 			}
@@ -126,14 +71,14 @@ func TestEveryPolicyIsValidOnEveryMachine(t *testing.T) {
 }
 
 func TestARunTimeAffectsNothingBeforeTheJobEnds(t *testing.T) {
-	for _, p := range []*batch.Problem{generate(t, 600, 64, 1.2, 4), workload.OnGrid(generate(t, 600, 64, 2, 5)), generate(t, 700, 64, 50, 6), workload.Unlimited(generate(t, 600, 64, 1.2, 7))} {
+	for _, p := range []*batch.Problem{batchtest.Generate(t, 600, 64, 1.2, 4), workload.OnGrid(batchtest.Generate(t, 600, 64, 2, 5)), batchtest.Generate(t, 700, 64, 50, 6), workload.Unlimited(batchtest.Generate(t, 600, 64, 1.2, 7))} {
 		for _, name := range policy.Names() {
-			before := replay(t, p, name, planner.DefaultOptions())
+			before := batchtest.Replay(t, p, name, planner.DefaultOptions())
 			for _, slice := range []int{40, 250} {
 				job, changed := before.Job[slice], *p
 				changed.Jobs.Run = slices.Clone(p.Jobs.Run)
 				changed.Jobs.Run[job] = 1 + (p.Jobs.Run[job]+p.Jobs.Estimate[job]/2)%p.Jobs.Estimate[job]
-				after := replay(t, &changed, name, planner.DefaultOptions())
+				after := batchtest.Replay(t, &changed, name, planner.DefaultOptions())
 				ends := min(before.End[slice], after.End[slice])
 				for i := 0; i < before.Len() && min(before.Start[i], after.Start[i]) < ends; i++ {
 					if before.Job[i] != after.Job[i] || before.Start[i] != after.Start[i] || before.Cluster[i] != after.Cluster[i] {
@@ -151,12 +96,12 @@ func TestARunTimeAffectsNothingBeforeTheJobEnds(t *testing.T) {
 }
 
 func TestTuningNeverChangesTheAnswer(t *testing.T) {
-	for _, p := range []*batch.Problem{generate(t, 1000, 64, 1, 7), workload.OnGrid(generate(t, 1000, 64, 40, 8))} {
+	for _, p := range []*batch.Problem{batchtest.Generate(t, 1000, 64, 1, 7), workload.OnGrid(batchtest.Generate(t, 1000, 64, 40, 8))} {
 		for _, name := range policy.Names() {
 			options := planner.DefaultOptions()
-			want := replay(t, p, name, options)
+			want := batchtest.Replay(t, p, name, options)
 			options.Search.Tuning = cpu.Tuning{Workers: 3, SIMD: asm.Plain, L2: 1024}
-			if !reflect.DeepEqual(replay(t, p, name, options), want) {
+			if !reflect.DeepEqual(batchtest.Replay(t, p, name, options), want) {
 				t.Errorf("%s follows the tuning", name)
 			}
 		}
@@ -165,8 +110,8 @@ func TestTuningNeverChangesTheAnswer(t *testing.T) {
 
 func TestTabuBeatsEASYOnWorkloadsThatItWasNotTunedOn(t *testing.T) {
 	for seed := range uint64(3) {
-		p := generate(t, 5000, 128, 0.8, 20+seed)
-		easy, tabu := batch.Measure(p, replay(t, p, "easy", planner.Options{})), batch.Measure(p, replay(t, p, "tabu", planner.DefaultOptions()))
+		p := batchtest.Generate(t, 5000, 128, 0.8, 20+seed)
+		easy, tabu := batch.Measure(p, batchtest.Replay(t, p, "easy", planner.Options{})), batch.Measure(p, batchtest.Replay(t, p, "tabu", planner.DefaultOptions()))
 		if tabu.MeanWait > 0.85*easy.MeanWait || tabu.MeanBoundedSlowdown > 0.7*easy.MeanBoundedSlowdown || tabu.MaxWait > easy.MaxWait*3/2 {
 			t.Errorf("seed %d:\ntabu %+v\neasy %+v", seed, tabu, easy)
 		}
@@ -174,12 +119,12 @@ func TestTabuBeatsEASYOnWorkloadsThatItWasNotTunedOn(t *testing.T) {
 }
 
 func TestACancelledTabuFinishesByFillingGaps(t *testing.T) {
-	p, options := generate(t, 500, 64, 1, 9), planner.DefaultOptions()
+	p, options := batchtest.Generate(t, 500, 64, 1, 9), planner.DefaultOptions()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	got, err := simulate(ctx, p, "tabu", options)
+	got, err := batchtest.Simulate(ctx, p, "tabu", options)
 	options.Search.Iterations = search.NoIterations
-	if want := replay(t, p, "tabu", options); err != nil || !slices.Equal(got.Job, want.Job) || !slices.Equal(got.Start, want.Start) {
+	if want := batchtest.Replay(t, p, "tabu", options); err != nil || !slices.Equal(got.Job, want.Job) || !slices.Equal(got.Start, want.Start) {
 		t.Errorf("the schedule differs from one made with no search: %v", err)
 	}
 }
@@ -188,14 +133,14 @@ func TestACancelledTabuFinishesByFillingGaps(t *testing.T) {
 func TestLongTimesNeverWrap(t *testing.T) {
 	const year = 365 * 24 * 3600
 	for seed := range uint64(20) {
-		p := tied(seed)
+		p := batchtest.Tied(seed)
 		for i := range p.Jobs.Len() {
 			p.Jobs.Submit[i] = p.Jobs.Submit[i]*year/16 + int64(i/30)*2000*year - 2500*year
 			p.Jobs.Run[i], p.Jobs.Estimate[i] = p.Jobs.Run[i]*(year/16), p.Jobs.Estimate[i]*(year/16)
 		}
 		for _, name := range policy.Names() {
-			s := replay(t, p, name, planner.DefaultOptions())
-			if plain := reference.Policies()[name]; plain != nil && name != "conservative" && !slices.Equal(startsOf(s), plain(p)) {
+			s := batchtest.Replay(t, p, name, planner.DefaultOptions())
+			if plain := reference.Policies()[name]; plain != nil && name != "conservative" && !slices.Equal(batchtest.Starts(s), plain(p)) {
 				t.Errorf("%s differs from its reference with seed %d", name, seed)
 			}
 		}
@@ -204,7 +149,7 @@ func TestLongTimesNeverWrap(t *testing.T) {
 	for i := range 7 {
 		backlog.Jobs.Append(batch.Job{ID: fmt.Sprint(i), Run: 1, Estimate: 10 * year, Procs: 1})
 	}
-	if _, err := simulate(t.Context(), backlog, "tabu", planner.DefaultOptions()); !errors.Is(err, planner.ErrHorizon) {
+	if _, err := batchtest.Simulate(t.Context(), backlog, "tabu", planner.DefaultOptions()); !errors.Is(err, planner.ErrHorizon) {
 		t.Errorf("a backlog of 70 years gives %v", err)
 	}
 }

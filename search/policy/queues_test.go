@@ -1,43 +1,17 @@
-package bench
+package policy_test
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"testing"
 
-	"github.com/gridsched/gridsched/bench/sim"
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/testkit/batchtest"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search/policy"
 )
 
 const hour = 3600
-
-// worked makes a problem of jobs that are each {submit, run, procs}, with exact estimates.
-func worked(clusters batch.Clusters, jobs ...[3]int32) *batch.Problem {
-	p := &batch.Problem{Clusters: clusters}
-	for i, job := range jobs {
-		p.Jobs.Append(batch.Job{ID: strconv.Itoa(i), Submit: int64(job[0]), Run: job[1], Estimate: job[1], Procs: job[2]})
-	}
-	return p
-}
-
-func replayWith(t testing.TB, p *batch.Problem, name string, options policy.Options) *batch.Schedule {
-	t.Helper()
-	rule, err := policy.New(t.Context(), name, p.Clusters, options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	s, err := sim.Replay(t.Context(), p, rule, nil)
-	if err == nil {
-		err = batch.Check(p, s)
-	}
-	if err != nil {
-		t.Fatalf("%s %+v: %v", name, options, err)
-	}
-	return s
-}
 
 // spell lists the slices as job:start-end, with the cluster's name before the job.
 func spell(p *batch.Problem, s *batch.Schedule) string {
@@ -54,7 +28,7 @@ func TestWorkedSchedules(t *testing.T) {
 	feedback := func(promote, overhead int64) policy.Options {
 		return policy.Options{Feedback: policy.Feedback{Quanta: [3]int64{10, 20, 40}, Promote: promote, Overhead: overhead}}
 	}
-	three := worked(slowAndFast, [3]int32{0, 100, 1}, [3]int32{0, 20, 1}, [3]int32{0, 60, 1})
+	three := batchtest.Worked(slowAndFast, [3]int32{0, 100, 1}, [3]int32{0, 20, 1}, [3]int32{0, 60, 1})
 	for _, c := range []struct {
 		why, policy string
 		options     policy.Options
@@ -63,29 +37,29 @@ func TestWorkedSchedules(t *testing.T) {
 	}{
 		{
 			"the due dates are 91, 32 and 110, so job 2 passes job 1, but job 3, though shorter, does not", "edf", policy.Options{},
-			worked(one, [3]int32{0, 100, 1}, [3]int32{1, 30, 1}, [3]int32{2, 10, 1}, [3]int32{95, 5, 1}), "0:0-100 2:100-110 1:110-140 3:140-145",
+			batchtest.Worked(one, [3]int32{0, 100, 1}, [3]int32{1, 30, 1}, [3]int32{2, 10, 1}, [3]int32{95, 5, 1}), "0:0-100 2:100-110 1:110-140 3:140-145",
 		},
 		{
 			"the smallest area goes first, until job 1 has waited for 200,000 s", "saf", policy.Options{},
-			worked(two, [3]int32{0, 100, 2}, [3]int32{1, 110_000, 2}, [3]int32{2, 100_000, 2}, [3]int32{3, 100_000, 2}, [3]int32{4, 1, 2}, [3]int32{150_000, 9, 2}),
+			batchtest.Worked(two, [3]int32{0, 100, 2}, [3]int32{1, 110_000, 2}, [3]int32{2, 100_000, 2}, [3]int32{3, 100_000, 2}, [3]int32{4, 1, 2}, [3]int32{150_000, 9, 2}),
 			"0:0-100 4:100-101 2:101-100101 3:100101-200101 1:200101-310101 5:310101-310110",
 		},
 		{
 			"the short queue goes before the long one, in order of arrival, and job 4 backfills", "pbs", policy.Options{},
-			worked(two, [3]int32{0, 100, 1}, [3]int32{1, 25 * hour, 2}, [3]int32{2, 30, 2}, [3]int32{3, 10, 2}, [3]int32{4, 50, 1}),
+			batchtest.Worked(two, [3]int32{0, 100, 1}, [3]int32{1, 25 * hour, 2}, [3]int32{2, 30, 2}, [3]int32{3, 10, 2}, [3]int32{4, 50, 1}),
 			"0:0-100 4:4-54 2:100-130 3:130-140 1:140-90140",
 		},
 		{
 			"job 0 yields after each quantum to whoever ranks higher, and keeps the processor when nobody does", "mlfq", feedback(1000, 0),
-			worked(one, [3]int32{0, 100, 1}, [3]int32{5, 15, 1}), "0:0-10 1:10-20 0:20-40 1:40-45 0:45-115",
+			batchtest.Worked(one, [3]int32{0, 100, 1}, [3]int32{5, 15, 1}), "0:0-10 1:10-20 0:20-40 1:40-45 0:45-115",
 		},
 		{
 			"each suspension holds the processor for 3 more seconds", "mlfq", feedback(1000, 3),
-			worked(one, [3]int32{0, 25, 1}, [3]int32{5, 5, 1}), "0:0-10 1:13-18 0:18-33",
+			batchtest.Worked(one, [3]int32{0, 25, 1}, [3]int32{5, 5, 1}), "0:0-10 1:13-18 0:18-33",
 		},
 		{
 			"by 22 job 0 has waited long enough to rank before job 3, which came to the top queue at 25", "mlfq", feedback(12, 0),
-			worked(one, [3]int32{0, 15, 1}, [3]int32{5, 10, 1}, [3]int32{15, 10, 1}, [3]int32{25, 10, 1}), "0:0-10 1:10-20 2:20-30 0:30-35 3:35-45",
+			batchtest.Worked(one, [3]int32{0, 15, 1}, [3]int32{5, 10, 1}, [3]int32{15, 10, 1}, [3]int32{25, 10, 1}), "0:0-10 1:10-20 2:20-30 0:30-35 3:35-45",
 		},
 		{"one queue feeds whichever cluster is free", "fcfs", policy.Options{}, three, "f0:0-50 1:0-20 2:20-80"},
 		{"all go to the fast cluster", "fcfs", policy.Options{Broker: "fastest"}, three, "f0:0-50 f1:50-60 f2:60-90"},
@@ -93,7 +67,7 @@ func TestWorkedSchedules(t *testing.T) {
 		{"with no history, the split follows capacity", "fcfs", policy.Options{Broker: "mmc"}, three, "f0:0-50 1:0-20 f2:50-80"},
 		{"the same, but job 2 moves when the slow cluster falls idle", "fcfs", policy.Options{Broker: "do-as"}, three, "f0:0-50 1:0-20 2:20-80"},
 	} {
-		if got := spell(c.problem, replayWith(t, c.problem, c.policy, c.options)); got != c.want {
+		if got := spell(c.problem, batchtest.ReplayWith(t, c.problem, c.policy, c.options)); got != c.want {
 			t.Errorf("%s: %s:\ngot  %s\nwant %s", c.policy, c.why, got, c.want)
 		}
 	}
@@ -106,9 +80,9 @@ func TestPriorityRisesUntilALongJobIsNoLongerPassedOver(t *testing.T) {
 	for i := range int32(200) {
 		jobs = append(jobs, [3]int32{5 + 10*i, 10, 1})
 	}
-	p := worked(batch.SingleCluster(1), jobs...)
+	p := batchtest.Worked(batch.SingleCluster(1), jobs...)
 	for name, want := range map[string]int64{"easy": 10, "pb-fcfs": 650, "pbs": 2010} {
-		if got := startsOf(replayWith(t, p, name, policy.Options{}))[1]; got != want {
+		if got := batchtest.Starts(batchtest.ReplayWith(t, p, name, policy.Options{}))[1]; got != want {
 			t.Errorf("%s starts it at %d, want %d", name, got, want)
 		}
 	}
@@ -120,8 +94,8 @@ func TestTheQueueingBrokerShunsASlowClusterUnderLightLoad(t *testing.T) {
 	for i := range int32(200) {
 		jobs = append(jobs, [3]int32{100 * i, 50, 1})
 	}
-	p := worked(batch.Clusters{{Name: "fast", Procs: 4, Speed: 1}, {Name: "slow", Procs: 40, Speed: 0.1}}, jobs...)
-	s := replayWith(t, p, "easy", policy.Options{Broker: "mmc"})
+	p := batchtest.Worked(batch.Clusters{{Name: "fast", Procs: 4, Speed: 1}, {Name: "slow", Procs: 40, Speed: 0.1}}, jobs...)
+	s := batchtest.ReplayWith(t, p, "easy", policy.Options{Broker: "mmc"})
 	for i, job := range s.Job {
 		if job >= 16 && s.Cluster[i] != 0 {
 			t.Fatalf("job %d is on the slow cluster", job)
@@ -131,9 +105,9 @@ func TestTheQueueingBrokerShunsASlowClusterUnderLightLoad(t *testing.T) {
 
 func TestEveryQueuePolicyUnderEveryBrokerGivesAValidSchedule(t *testing.T) {
 	for seed := range uint64(40) {
-		p := tied(seed)
+		p := batchtest.Tied(seed)
 		if seed%2 == 1 {
-			p = workload.OnGrid(generate(t, 400, 256, 1.5, seed))
+			p = workload.OnGrid(batchtest.Generate(t, 400, 256, 1.5, seed))
 		} else if seed%4 == 2 {
 			p.Clusters = append(p.Clusters, batch.Cluster{Name: "other", Procs: 3, Speed: 1.7})
 		}
@@ -143,7 +117,7 @@ func TestEveryQueuePolicyUnderEveryBrokerGivesAValidSchedule(t *testing.T) {
 		}
 		for _, name := range []string{"fcfs", "easy", "sjbf", "edf", "pb-fcfs", "pbs", "mlfq"} {
 			for _, broker := range policy.Brokers() {
-				replayWith(t, p, name, policy.Options{Broker: broker, Feedback: feedback})
+				batchtest.ReplayWith(t, p, name, policy.Options{Broker: broker, Feedback: feedback})
 			}
 		}
 	}

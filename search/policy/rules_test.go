@@ -1,4 +1,4 @@
-package bench
+package policy_test
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/gridsched/gridsched/bench/sim"
+	"github.com/gridsched/gridsched/internal/testkit/batchtest"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/search/planner"
 	"github.com/gridsched/gridsched/search/policy"
@@ -35,7 +36,7 @@ func onThreeNodes(p *batch.Problem) *batch.Problem {
 
 func TestEveryPolicyKeepsToPartitionsLimitsAndTiers(t *testing.T) {
 	for seed := range uint64(60) {
-		pool := tied(seed)
+		pool := batchtest.Tied(seed)
 		for _, p := range []*batch.Problem{pool, onThreeNodes(pool)} {
 			ruled := under(t, p, func(o batch.Origin) batch.Rule {
 				user := int32(o.User[0] - '0')
@@ -49,7 +50,7 @@ func TestEveryPolicyKeepsToPartitionsLimitsAndTiers(t *testing.T) {
 			})
 			for _, name := range policy.Names() {
 				if name != "mlfq" && (name != "pb-fcfs" || !ruled.HasTiers()) {
-					replay(t, ruled, name, planner.DefaultOptions())
+					batchtest.Replay(t, ruled, name, planner.DefaultOptions())
 				}
 			}
 		}
@@ -69,7 +70,7 @@ func TestAHigherTierGoesFirstAndCheckHoldsJobsToTheirLimits(t *testing.T) {
 	p := jobsOf([4]int32{0, 4, 100, 0}, [4]int32{1, 4, 10, 0}, [4]int32{2, 4, 50, 1})
 	tiered := under(t, p, func(o batch.Origin) batch.Rule { return batch.Rule{Tier: int32(o.User[0])} })
 	for _, name := range []string{"fcfs", "easy", "sjf", "sjbf", "saf", "edf", "pbs", "conservative", "tabu", "slurm"} {
-		if starts := startsOf(replay(t, tiered, name, planner.DefaultOptions())); !slices.Equal(starts, []int64{0, 150, 100}) {
+		if starts := batchtest.Starts(batchtest.Replay(t, tiered, name, planner.DefaultOptions())); !slices.Equal(starts, []int64{0, 150, 100}) {
 			t.Errorf("%s: %v", name, starts)
 		}
 	}
@@ -78,7 +79,7 @@ func TestAHigherTierGoesFirstAndCheckHoldsJobsToTheirLimits(t *testing.T) {
 			return batch.Rule{Limits: []batch.Limit{{Name: "few", Jobs: &jobs}}}
 		})
 	}
-	if err := batch.Check(capped(1), replay(t, capped(2), "easy", planner.Options{})); err == nil || !strings.Contains(err.Error(), "few") {
+	if err := batch.Check(capped(1), batchtest.Replay(t, capped(2), "easy", planner.Options{})); err == nil || !strings.Contains(err.Error(), "few") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -118,8 +119,8 @@ func TestTheSettingsOfTheSlurmPolicy(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if err := batch.Check(c.Problem, s); err != nil || !slices.Equal(startsOf(s), c.want) {
-			t.Errorf("%s: %v, %v", name, startsOf(s), err)
+		if err := batch.Check(c.Problem, s); err != nil || !slices.Equal(batchtest.Starts(s), c.want) {
+			t.Errorf("%s: %v, %v", name, batchtest.Starts(s), err)
 		}
 	}
 }

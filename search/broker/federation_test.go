@@ -1,4 +1,4 @@
-package bench
+package broker_test
 
 import (
 	"math"
@@ -10,6 +10,8 @@ import (
 	"github.com/gridsched/gridsched/bench/sim"
 	"github.com/gridsched/gridsched/bench/workload"
 	"github.com/gridsched/gridsched/internal/engine"
+	"github.com/gridsched/gridsched/internal/testkit"
+	"github.com/gridsched/gridsched/internal/testkit/batchtest"
 	"github.com/gridsched/gridsched/schedule/batch"
 	"github.com/gridsched/gridsched/schedule/federation"
 	"github.com/gridsched/gridsched/search/broker"
@@ -25,12 +27,12 @@ func federated(t *testing.T, jobs, sites int, seed uint64) *batch.Problem {
 }
 
 func TestWithNoDelayAndFullReachDiscoveryEqualsFullKnowledge(t *testing.T) {
-	for seed := range seeds(12) {
+	for seed := range testkit.Seeds(12) {
 		p := federated(t, 600, 2+3*int(seed), seed)
 		for _, name := range []string{"fcfs", "easy", "sjbf", "mlfq"} {
-			want := replayWith(t, p, name, policy.Options{Broker: "least-wait"})
+			want := batchtest.ReplayWith(t, p, name, policy.Options{Broker: "least-wait"})
 			for _, discovery := range []string{"gossip", "flood"} {
-				got := replayWith(t, p, name, policy.Options{Broker: discovery, Federation: broker.Options{Delay: broker.NoDelay, TTL: len(p.Clusters)}})
+				got := batchtest.ReplayWith(t, p, name, policy.Options{Broker: discovery, Federation: broker.Options{Delay: broker.NoDelay, TTL: len(p.Clusters)}})
 				if !reflect.DeepEqual(got, want) {
 					t.Errorf("seed %d: %s under %s differs", seed, name, discovery)
 				}
@@ -63,7 +65,7 @@ func drawTerms(p *batch.Problem, random *engine.Random) (terms federation.Terms)
 
 func TestNoJobIsLostNoBudgetOverspentAndNoAbsentSiteStartsAJob(t *testing.T) {
 	var rejected, failed int64
-	for seed := range seeds(60) {
+	for seed := range testkit.Seeds(60) {
 		random := engine.NewRandom(seed, 0)
 		p := federated(t, 200, 1+random.Below(12), seed)
 		p.Overrun = int32(seed % 2 * 30)
@@ -113,7 +115,7 @@ func checkPresence(t *testing.T, s *batch.Schedule, absences []federation.Absenc
 }
 
 func TestAJobWhoseOnlySiteHasLeftForGoodEndsTheReplay(t *testing.T) {
-	p := worked(batch.Clusters{{Name: "small", Procs: 1, Speed: 1}, {Name: "large", Procs: 4, Speed: 1}}, [3]int32{0, 100, 4}, [3]int32{5, 100, 4})
+	p := batchtest.Worked(batch.Clusters{{Name: "small", Procs: 1, Speed: 1}, {Name: "large", Procs: 4, Speed: 1}}, [3]int32{0, 100, 4}, [3]int32{5, 100, 4})
 	terms := federation.Terms{Absences: []federation.Absence{{Site: 1, Leave: 50, Join: federation.Forever}}}
 	for _, name := range broker.Names() {
 		rule, err := policy.New(t.Context(), "easy", p.Clusters, policy.Options{Broker: name, Federation: broker.Options{Terms: terms}})

@@ -1,4 +1,4 @@
-package bench
+package grouper_test
 
 import (
 	"testing"
@@ -6,9 +6,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/internal/testkit"
 	"github.com/gridsched/gridsched/schedule/groups"
 	"github.com/gridsched/gridsched/search/grouper"
 )
+
+func TestMain(m *testing.M) { testkit.Main(m) }
 
 func TestGroupsAreFullAndOnlyAJobThatFitsNowhereRunsAlone(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

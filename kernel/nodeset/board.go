@@ -305,15 +305,19 @@ func CountedParts(parts []Part, d Demand, units int32) []Part {
 
 // Effort is about how many times as long Find takes as filling a job into a lone ledger.
 func (b *Board) Effort() int {
-	const search, limited, mostAsked = 8, 4, 200
-	tracks := 0
+	const search, limited, mostAsked, stepsAsTrack = 8, 4, 200, 64
+	tracks, steps := 0, 0
 	for i := range b.bookings {
-		tracks += len(b.bookings[i].tracks)
+		a := &b.bookings[i]
+		tracks += len(a.tracks)
+		if len(a.tracks) == 1 && a.busy(0, b.now) { // a pool of several resources, whose one track holds every job
+			steps += a.tracks[0].Steps()
+		}
 	}
 	if tracks == 0 && len(b.bookings) <= 1 {
 		return 1 + limited*min(len(b.caps), 1)
 	}
-	return search*len(b.bookings) + min(tracks, mostAsked)
+	return search*len(b.bookings) + min(tracks+steps/stepsAsTrack, mostAsked)
 }
 
 // Closed reports whether a reservation keeps a job off its parts within a span.

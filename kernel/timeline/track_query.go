@@ -2,6 +2,7 @@ package timeline
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gridsched/gridsched/asm"
 )
@@ -63,10 +64,24 @@ func (m *Track) within(span Span, yield func(t *trackTile, step int) bool) {
 	}
 }
 
+// manySteps is how many are first judged together, by the bounds of a row. A pool's jobs span hundreds, and a node's a few.
+const manySteps = 32
+
+// meeting returns the first and the last of a tile's steps that meet a span.
+func (t *trackTile) meeting(span Span) (first, last int) {
+	return t.stepAt(span.From), t.stepAt(min(span.Until, t.stop()) - 1)
+}
+
 // Idle appends the parts of a span in which nothing is booked.
 func (m *Track) Idle(spans []Span, span Span) []Span {
 	for i := m.tileAt(span.From); i < len(m.tiles); i++ {
 		t := &m.tiles[i]
+		if len(t.end) > manySteps && m.isBusy(t, span) {
+			if t.stop() >= span.Until {
+				return spans
+			}
+			continue
+		}
 		for k := t.stepAt(span.From); k < len(t.end); k++ {
 			if m.idle(t, k) {
 				spans = append(spans, Span{max(t.end[k-1], span.From), min(t.end[k], span.Until)})
@@ -77,6 +92,17 @@ func (m *Track) Idle(spans []Span, span Span) []Span {
 		}
 	}
 	return spans
+}
+
+// isBusy reports whether some row is booked in all of a tile's steps that meet a span.
+func (m *Track) isBusy(t *trackTile, span Span) bool {
+	first, last := t.meeting(span)
+	for r := 0; r < len(m.capacity) && first <= last; r++ {
+		if _, most := m.simd.Bounds(t.row(r)[first : last+1]); most < m.capacity[r] {
+			return true
+		}
+	}
+	return false
 }
 
 // Times returns how many times over the needs are free throughout a span.
@@ -92,14 +118,34 @@ func (m *Track) Times(needs []Need, span Span) int32 {
 }
 
 // Lacking returns the first step that meets a span and lacks the needs, or an empty span.
-func (m *Track) Lacking(needs []Need, span Span) (lacking Span) {
-	m.within(span, func(t *trackTile, step int) bool {
-		if t.lacks(needs, step) {
-			lacking = Span{t.end[step-1], t.end[step]}
+func (m *Track) Lacking(needs []Need, span Span) Span {
+	for i := m.tileAt(span.From); i < len(m.tiles); i++ {
+		t := &m.tiles[i]
+		if len(t.end) > manySteps && m.suffices(t, needs, span) {
+			if t.stop() >= span.Until {
+				break
+			}
+			continue
 		}
-		return lacking.Empty()
+		for k := t.stepAt(span.From); k < len(t.end); k++ {
+			if t.lacks(needs, k) {
+				return Span{t.end[k-1], t.end[k]}
+			}
+			if t.end[k] >= span.Until {
+				return Span{}
+			}
+		}
+	}
+	return Span{}
+}
+
+// suffices reports whether the needs are free in all of a tile's steps that meet a span.
+func (m *Track) suffices(t *trackTile, needs []Need, span Span) bool {
+	first, last := t.meeting(span)
+	return first <= last && !slices.ContainsFunc(needs, func(need Need) bool {
+		least, _ := m.simd.Bounds(t.row(int(need.Row))[first : last+1])
+		return least < need.Amount
 	})
-	return lacking
 }
 
 // Last is the end of the last booking, or else a time that is not after the present. The track must reach to Forever.
@@ -163,4 +209,12 @@ func (m *Track) Opening(row int32) Opening {
 func (m *Track) NextChange(time int32) int32 {
 	t := &m.tiles[m.tileAt(time)]
 	return t.end[stepAt(t.end, time)]
+}
+
+// Steps is how many steps the track has.
+func (m *Track) Steps() (steps int) {
+	for i := range m.tiles {
+		steps += len(m.tiles[i].end) - 1
+	}
+	return steps
 }

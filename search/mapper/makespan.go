@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/loads"
 	"github.com/gridsched/gridsched/search/greedy"
@@ -29,14 +30,32 @@ func (s *solver) lowerMakespan() {
 		s.fill(m.fastest, slices.Repeat([]float64{1}, s.Machines))
 	}
 	// A round of beams over many tasks is long, so plain walks go first, for as long as they halve the gap.
-	const walks, tasks = 2, 16
 	for gap := math.Inf(1); s.Tasks >= manyTasks && s.Machines <= beamMachines && s.cost-s.bound < gap/2 && !s.done(); {
 		gap = s.cost - s.bound
-		m.improve(walks, func(*worker, engine.Task) ([]int32, int64) { return m.best, 0 })
+		m.improve(s.run.Tasks(firstWalks), func(*worker, engine.Task) ([]int32, int64) { return m.best, 0 })
 	}
+	m.sizeRounds()
 	for round := 0; !s.done(); round++ {
-		m.improve(tasks, func(w *worker, t engine.Task) ([]int32, int64) { return m.begin(w, t, round) })
+		m.improve(m.beams+m.plainWalks, func(w *worker, t engine.Task) ([]int32, int64) { return m.begin(w, t, round) })
 	}
+}
+
+// Larger rounds keep more workers busy, and smaller ones build on a new best assignment sooner.
+const (
+	firstWalks   = 2
+	leastRound   = 16
+	beamsEach    = 3 // worker, since beams differ severalfold in length
+	beamsPerWalk = 7 // that starts from the best assignment
+)
+
+func (m *makespan) sizeRounds() {
+	if m.Machines > beamMachines {
+		m.plainWalks = m.run.Tasks(leastRound)
+		return
+	}
+	m.beams = beamsEach * m.run.EvenTasks(1)
+	m.beams = max(m.beams, leastRound*beamsPerWalk/(beamsPerWalk+1))
+	m.plainWalks = ceil.Div(m.beams, beamsPerWalk)
 }
 
 const (
@@ -53,9 +72,10 @@ const (
 type makespan struct {
 	*solver
 	*prices
-	order   []int32      // the tasks, longest first
-	fastest *loads.Lists // nil if the machines are crowded
-	workers []*worker
+	order             []int32      // the tasks, longest first
+	fastest           *loads.Lists // nil if the machines are crowded
+	workers           []*worker
+	beams, plainWalks int // the tasks of a round; the short ones go last, so that the workers end together
 }
 
 type worker struct {
@@ -76,10 +96,9 @@ func (m *makespan) fits(c loads.Choice) bool {
 }
 
 // improve runs one round. Each task walks from the assignment that begin gives it.
-func (m *makespan) improve(tasks int, begin func(*worker, engine.Task) ([]int32, int64)) {
+func (m *makespan) improve(n int, begin func(*worker, engine.Task) ([]int32, int64)) {
 	const shortestWalk = 500
-	n := m.run.Tasks(tasks)
-	m.workers = append(m.workers, make([]*worker, n-len(m.workers))...)
+	m.workers = append(m.workers, make([]*worker, max(0, n-len(m.workers)))...)
 	m.round(n, func(t engine.Task) (found, int64) {
 		if m.workers[t.Worker] == nil {
 			m.workers[t.Worker] = &worker{}
@@ -97,7 +116,7 @@ func (m *makespan) improve(tasks int, begin func(*worker, engine.Task) ([]int32,
 
 // begin returns the assignment that a task walks from, and the iterations that it took.
 func (m *makespan) begin(w *worker, t engine.Task, round int) ([]int32, int64) {
-	const pours, plainWalks = 6, 2 // tasks that begin so; the short ones go last, so that the workers end together
+	const pours = 6 // tasks of the first round
 	if round == 0 && t.Number < pours {
 		poured := m.newPricer().Pour(m.weights, m.order, m.lists, m.level, m.pourPower()*math.Pow(10, t.Random.Uniform()-0.5))
 		if poured == nil {
@@ -105,18 +124,20 @@ func (m *makespan) begin(w *worker, t engine.Task, round int) ([]int32, int64) {
 		}
 		return poured, 0
 	}
-	if m.Machines > beamMachines || t.Number >= len(m.workers)-plainWalks {
+	if t.Number >= m.beams {
 		return m.best, 0
 	}
-	o, prepared := newOutlook(m.drawPart(t.Random)), int64(m.Tasks/6)
+	o, prepared := newOutlook(m.drawPart(t.Random, pinning(t.Number*int(pinnings)/m.beams))), int64(m.Tasks/6)
 	if o == nil {
 		return m.best, prepared
 	}
 	prepared += int64(len(o.steps) * m.Machines * m.Machines / 4000)
 	// Each beam is as wide as lets the budget allow so many. The first are narrow, so that good answers come early.
-	const beams, narrowest, widest, mostStates = 150, 128, 1 << 15, 1 << 23
-	states := int64(min(float64(m.run.Forecast(iterationTime))*statesPerIteration/beams, mostStates))
-	width := min(max(narrowest, states/int64(1+len(o.steps))), widest, narrowest<<min(round, 16))
+	const leastBeams, leastRounds, narrowest, widest, mostStates = 150, 6, 128, 1 << 15, 1 << 23
+	iterations := min(float64(m.run.Forecast(iterationTime))/float64(max(leastBeams, leastRounds*m.beams)), float64(t.Limit))
+	states := int64(min(iterations*statesPerIteration, mostStates))
+	doublings := round * (m.beams + m.plainWalks) / leastRound
+	width := min(max(narrowest, states/int64(1+len(o.steps))), widest, narrowest<<min(doublings, 16))
 	machine, used := w.beam.search(m, o, t.Random, int(width))
 	if machine == nil {
 		return m.best, prepared + used

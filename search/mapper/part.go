@@ -16,19 +16,29 @@ type part struct {
 	random *engine.Random
 }
 
-// drawPart draws a temperature and what to pin. No one choice suits all problems, so each beam gets its own.
-func (m *makespan) drawPart(random *engine.Random) *part {
+// pinning says which tasks of the best assignment a beam keeps. The beams that keep fewer take longer.
+type pinning int
+
+const (
+	pinsNone pinning = iota
+	pinsLarge
+	pinsFar
+	pinnings
+)
+
+// drawPart draws a temperature and the tasks to pin. No one choice suits all problems, so each beam gets its own.
+func (m *makespan) drawPart(random *engine.Random, pins pinning) *part {
 	// Temperatures are in mean prices, at 32 tasks for each machine. With more, a lower one leaves as many tasks torn.
 	const coldest, span, hottest = 0.012, 8, 0.3
 	heat := min(hottest, coldest*math.Pow(span, random.Uniform())*32*float64(m.Machines)/float64(m.Tasks))
 	lists := &loads.Lists{Width: m.lists.Width, Choices: slices.Clone(m.lists.Choices)}
 	p := &part{m, loads.Balancer{Lists: lists, Ready: m.ready, Weights: slices.Clone(m.weights), Temperature: heat * m.mean}, random}
-	switch random.Below(3) {
-	case 0:
+	switch pins {
+	case pinsLarge:
 		p.pinLarge()
-	case 1:
+	case pinsFar:
 		p.pinFar()
-	} // or else the beam starts afresh
+	}
 	p.Settle(0.5, heat/10, func() bool { return !p.run.Interrupted() })
 	return p
 }

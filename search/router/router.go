@@ -70,7 +70,13 @@ func New(p *sites.Problem, tuning cpu.Tuning) (*Router, error) {
 	for range min(tuning.Cores(), r.tiles()) {
 		r.workers = append(r.workers, newWorker(r, min(n, r.tile)))
 	}
-	r.eachTile = func(worker, task int) { r.stage(r.workers[worker], task*r.tile, min(n, (task+1)*r.tile)) }
+	r.eachTile = func(worker, task int) {
+		from, to := task*r.tile, min(n, (task+1)*r.tile)
+		for site := from; site < to; site += chunk {
+			r.sums[site/chunk] = noSums()
+		}
+		r.stage(r.workers[worker], from, to)
+	}
 	return r, nil
 }
 
@@ -213,9 +219,6 @@ func (r *Router) tiles() int { return (r.p.Len() + r.tile - 1) / r.tile }
 func (r *Router) pass(stage func(w *worker, from, to int)) sums {
 	const nanosecondsEach = 50 // site
 	total := noSums()
-	for i := range r.sums {
-		r.sums[i] = total
-	}
 	r.stage = stage
 	r.run.Round(r.tiles(), int64(r.tile)*nanosecondsEach, r.eachTile)
 	for _, s := range r.sums {

@@ -15,6 +15,9 @@ const (
 	worthATry   = 300  // a proof is possible
 )
 
+// The share of the time that goes to a proof.
+const likelyProof, askedProof, possibleProof = 0.8, 0.5, 0.15
+
 // pace guesses what the steps of a search will cost. It reads no clock, so it sizes a search the same way everywhere.
 type pace struct {
 	ops              int64
@@ -50,11 +53,11 @@ func newPace(s *graph.Shop, proof bool) pace {
 	switch {
 	case !exact.Suits(s):
 	case proof && p.ops <= worthATry, p.ops <= provable && s.Objective == shop.Makespan:
-		p.proofShare = 0.8
+		p.proofShare = likelyProof
 	case proof:
-		p.proofShare = 0.5
+		p.proofShare = askedProof
 	case p.ops <= worthATry && s.Objective == shop.Makespan, p.ops <= provable:
-		p.proofShare = 0.15
+		p.proofShare = possibleProof
 	}
 	return p
 }

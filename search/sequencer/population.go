@@ -29,9 +29,11 @@ type population struct {
 // The population grows as the cube root of the budget, and its generations with it. On 20x15 to 50x15 shops at 3 s,
 // quality changed by less than its noise when these were changed severalfold.
 const (
-	movesPerCube  = 5    // moves for each operation, over the cube of the size
-	firstDistance = 0.3  // that members must keep, as a share of the spread
-	founding      = 0.25 // the share of the budget in which the founders are annealed
+	movesPerCube      = 5    // moves for each operation, over the cube of the size
+	firstDistance     = 0.3  // that members must keep, as a share of the spread
+	founding          = 0.25 // the share of the budget in which the founders are annealed
+	firstWalk         = 5    // moves for each operation
+	sweepsBeforeProof = 50   // of each founder, where a proof is likely to end the search early
 	// Generations for each member. Flexible shops need longer walks, and weighted objectives gain more from relinking.
 	generations, flexibleGenerations, weightedGenerations = 5, 3, 15
 )
@@ -57,8 +59,9 @@ type member struct {
 
 func (s *solver) newPopulation(rules []dispatch.Rule, starts []graph.Solution) *population {
 	moves := float64(s.run.Forecast(s.pace.move)) * (1 - s.pace.proofShare)
-	size := 4
-	for size < 64 && float64(size*size*size*movesPerCube) < moves/float64(s.Len()) {
+	const fewest, most = 4, 64
+	size := fewest
+	for size < most && float64(size*size*size*movesPerCube) < moves/float64(s.Len()) {
 		size += 2
 	}
 	size = s.run.Tasks(size)
@@ -68,8 +71,13 @@ func (s *solver) newPopulation(rules []dispatch.Rule, starts []graph.Solution) *
 	} else if s.Flexible {
 		each = flexibleGenerations
 	}
-	full := max(100, int64(moves/float64(size*size*each)))
-	return &population{solver: s, rules: rules, starts: starts, size: size, brood: brood, full: full, sweeps: int64(moves*founding) / int64(brood) / s.pace.sweep, walk: min(full, 5*int64(s.Len()))}
+	const shortestWalk = 100
+	full := max(shortestWalk, int64(moves/float64(size*size*each)))
+	sweeps := int64(moves*founding) / int64(brood) / s.pace.sweep
+	if s.pace.proofShare >= likelyProof { // which must wait for the founders
+		sweeps = min(sweeps, sweepsBeforeProof)
+	}
+	return &population{solver: s, rules: rules, starts: starts, size: size, brood: brood, full: full, sweeps: sweeps, walk: min(full, firstWalk*int64(s.Len()))}
 }
 
 func (p *population) generation() {

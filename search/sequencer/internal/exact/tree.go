@@ -15,6 +15,7 @@ const (
 	lanes = 16
 	// A round is short while lanes lack work, and long once all have some, because each begins by propagating afresh.
 	shortRound, longRound = 16, 512 // nodes of each lane
+	mostIdle              = 12      // rounds shorten when lanes lack work for one node in this many
 	longestRound          = 20e6    // nanoseconds of each lane, unless a short round takes more
 )
 
@@ -53,6 +54,7 @@ type Tree struct {
 	failures []int32
 	states   []*state // of each worker
 	nodes    int64    // of each lane in the next round
+	idled    int64    // the nodes that lanes had no work for in the last one
 }
 
 // NewTree returns a tree of which nothing has been searched.
@@ -105,6 +107,7 @@ func (t *Tree) Round(limit int64) (best graph.Solution, found bool, nodes int64)
 			best, found = d.best, true
 		}
 	}
+	t.idled = lanes*budget - nodes
 	for op, before := range t.failures {
 		for lane := range lanes {
 			t.failures[op] += failures[lane][op] - before
@@ -117,7 +120,11 @@ func (t *Tree) Round(limit int64) (best graph.Solution, found bool, nodes int64)
 
 // share gives each idle lane the largest subtree of the lane that has most.
 func (t *Tree) share() {
-	t.nodes = min(2*t.nodes, longRound, max(shortRound, longestRound/max(1, t.nodeTime)))
+	next := 2 * t.nodes
+	if t.idled*mostIdle > lanes*t.nodes {
+		next = t.nodes / 2
+	}
+	t.nodes = max(shortRound, min(next, longRound, longestRound/max(1, t.nodeTime)))
 	for idle := range t.open {
 		if len(t.open[idle]) > 0 {
 			continue

@@ -32,8 +32,7 @@ const (
 	mostPasses    = 4   // of booking a child
 )
 
-// A generation has a few litters, each of which is one task.
-const litter, mostLitters = 8, 64
+const leastMembers, mostMembers = 16, 512
 
 // vacant is the makespan of a member that has no schedule.
 const vacant = math.MaxInt64
@@ -54,6 +53,7 @@ type Population struct {
 	breeders          []*breeder // of each worker
 	spread            float64    // the mean distance between the founders, once there are any
 	pass, iteration   int64      // nanoseconds
+	passes            []int64    // that each child took
 }
 
 // New returns a population for a run whose iterations each stand for so many nanoseconds.
@@ -63,12 +63,13 @@ func New(s *graph.Shop, run *engine.Run, iteration int64) *Population {
 	n := len(p.durations)
 	p.pass = int64(n) * int64(60+n/20) * int64(len(p.guards))
 	children := float64(run.Forecast(iteration)) * float64(iteration) / float64(p.pass) / meanPasses
-	litters := run.Tasks(max(2, int(min(mostLitters, growth*math.Sqrt(children/float64(n))/litter))))
+	size := run.EvenTasks(max(leastMembers, int(min(mostMembers, growth*math.Sqrt(children/float64(n))))/leastMembers*leastMembers))
+	p.passes = make([]int64, size)
 	blank := func() member { return member{[2][]int32{make([]int32, n), make([]int32, n)}, make([]int32, n), vacant} }
-	for range litters * litter {
+	for range size {
 		p.members, p.children = append(p.members, blank()), append(p.children, blank())
 	}
-	for range litters {
+	for range run.Workers(size, mostPasses*p.pass) {
 		p.breeders = append(p.breeders, p.newBreeder())
 	}
 	return p
@@ -82,17 +83,21 @@ func (p *Population) Generation(makespan int64) *shop.Schedule {
 	for i := range p.children {
 		p.children[i].makespan = vacant
 	}
-	p.run.Share(len(p.breeders), mostPasses*p.pass*litter, func(t engine.Task) int64 {
-		b, passes := p.breeders[t.Worker], int64(0)
+	clear(p.passes)
+	p.run.Share(len(p.children), mostPasses*p.pass, func(t engine.Task) int64 {
+		b, child := p.breeders[t.Worker], &p.children[t.Number]
 		b.random = t.Random
-		for i := t.Number * litter; i < (t.Number+1)*litter && !p.run.Interrupted(); i++ {
-			passes += p.breed(b, i)
-			if child := &p.children[i]; child.makespan > worst || p.isBeaten(child, apart) {
-				child.makespan = vacant
-			}
+		p.passes[t.Number] = p.breed(b, t.Number)
+		if child.makespan > worst || p.isBeaten(child, apart) {
+			child.makespan = vacant
 		}
-		return min(t.Limit, 1+passes*p.pass/p.iteration)
+		return 0 // a child is about one iteration, so they are counted together
 	})
+	var passes int64
+	for _, n := range p.passes {
+		passes += n
+	}
+	p.run.Spend(min(p.run.Left(), 1+passes*p.pass/p.iteration))
 	if p.spread == 0 {
 		p.found()
 	}

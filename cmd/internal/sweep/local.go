@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/internal/engine"
+	"github.com/gridsched/gridsched/search"
 )
 
 // rank orders the runs of one problem.
@@ -37,27 +39,30 @@ type runner struct {
 // run does so many jobs at once, in order. A job that fails is recorded; only a failure to store one ends the rest.
 func (r *runner) run(ctx context.Context, jobs []job, atOnce int) error {
 	r.best = map[string]*rank{}
-	group, alive := errgroup.WithContext(ctx)
-	group.SetLimit(2 * atOnce) // so that the next run need not wait for the disk
-	cores := make(chan struct{}, atOnce)
-	var solve func(context.Context, []string) (Outcome, error)
-	for i := 0; i < len(jobs) && alive.Err() == nil; i++ {
+	storing, alive := errgroup.WithContext(ctx)
+	storing.SetLimit(atOnce) // beside the next runs, which then need not wait for the disk
+	solvers := make([]func(context.Context, []string) (Outcome, error), len(jobs))
+	for i := range jobs {
 		if i == 0 || jobs[i].Input != jobs[i-1].Input {
-			solve = r.solver.Open()
+			solvers[i] = r.solver.Open()
+		} else {
+			solvers[i] = solvers[i-1]
 		}
-		cores <- struct{}{}
-		solve := solve
-		group.Go(func() error {
-			began := time.Now()
-			outcome, err := attempt(alive, solve, &jobs[i])
-			<-cores
-			if alive.Err() == nil {
-				return r.finish(&jobs[i], outcome, err, time.Since(began))
-			}
-			return nil // a run that was cut short is no result
-		})
 	}
-	return group.Wait()
+	run := engine.Begin(alive, &search.Options{Workers: atOnce}, 0)
+	run.Round(len(jobs), int64(time.Second), func(_, i int) {
+		solve, began := solvers[i], time.Now()
+		solvers[i] = nil // an input is freed after its last run
+		if alive.Err() != nil {
+			return
+		}
+		outcome, err := attempt(alive, solve, &jobs[i])
+		if took := time.Since(began); alive.Err() == nil { // a run that was cut short is no result
+			storing.Go(func() error { return r.finish(&jobs[i], outcome, err, took) })
+		}
+	})
+	run.End()
+	return storing.Wait()
 }
 
 func attempt(ctx context.Context, solve func(context.Context, []string) (Outcome, error), j *job) (outcome Outcome, err error) {

@@ -140,7 +140,7 @@ func (b *benchRun) run(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	b.options.Profile = b.profile.start
+	b.options.Profile, b.options.Solver = b.profile.start, campaignSolver{}
 	if !b.json && !b.list {
 		fmt.Print(suite.Header())
 	}

@@ -72,8 +72,9 @@ func (s *solver) newPopulation(rules []dispatch.Rule, starts []graph.Solution) *
 		each = flexibleGenerations
 	}
 	const shortestWalk = 100
-	full := max(shortestWalk, int64(moves/float64(size*size*each)))
-	sweeps := int64(moves*founding) / int64(brood) / s.pace.sweep
+	// A brood that is larger than the population gets as many generations, with shorter walks and annealing.
+	full := max(shortestWalk, int64(moves/float64(size*brood*each)))
+	sweeps := int64(moves*founding*float64(size)/float64(brood)) / int64(brood) / s.pace.sweep
 	if s.pace.proofShare >= likelyProof { // which must wait for the founders
 		sweeps = min(sweeps, sweepsBeforeProof)
 	}

@@ -2,12 +2,21 @@ package suite
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gridsched/gridsched/bench/workload"
+	"github.com/gridsched/gridsched/cmd/internal/disk"
+	"github.com/gridsched/gridsched/cmd/internal/sweep"
 	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/schedule/batch"
+	"github.com/gridsched/gridsched/schedule/format/shopfile"
 	"github.com/gridsched/gridsched/schedule/shop"
 	"github.com/gridsched/gridsched/schedule/tasks"
 	"github.com/gridsched/gridsched/search/planner"
@@ -80,6 +89,8 @@ func coreCases() []Case {
 			p, spare := workload.Sites(1_000_000, 64, 1)
 			return t.route(p, 0.8*spare)
 		}),
+		predicting("campaign=320-shops", Time, onShop(20, 15, (*trial).campaign)),
+		predicting("plan=backlog", Time, generated("", 20_000, 1024, 3).on("", "", Time, (*trial).optimize).run),
 		predicting("plan=pool", Time, func(t *trial) error { return t.plan(workload.OnePool(10_000, 1)) }),
 		predicting("plan=nodes", Time, func(t *trial) error { return t.plan(workload.MixedNodes(1000, 10_000, 1)) }),
 	}
@@ -113,5 +124,39 @@ func (t *trial) plan(s *batch.Snapshot) error {
 		t.report(100*(1-found.Cost/found.InitialCost), "%-saved")
 		t.report(float64(found.Iterations), "moves")
 		return cmp.Or(err, t.untimed(func() error { return batch.CheckPlan(s, &found.Plan) }))
+	})
+}
+
+// campaign times a sweep over seeds into a new folder, up to its summary.
+func (t *trial) campaign(p *shop.Problem) error {
+	const text = "command = 'shop'\ninputs = ['shop.csv']\nseeds = '1-320'\nparameters.iterations = [20000]\n"
+	dir, err := os.MkdirTemp("", "gridsched")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir) //nolint:errcheck // what stays only takes room
+	c, err := sweep.Read(strings.NewReader(text))
+	if err := cmp.Or(err, disk.Write(filepath.Join(dir, "shop.csv"), func(w io.Writer) error { return shopfile.Write(w, p) })); err != nil {
+		return err
+	}
+	folders := 0
+	return t.time(func() error {
+		runs, err := c.Expand(dir, t.Solver)
+		folders++
+		if err == nil {
+			err = runs.Open(filepath.Join(dir, strconv.Itoa(folders)))
+		}
+		if err != nil {
+			return err
+		}
+		defer runs.Close() //nolint:errcheck // the folder is removed
+		if err := runs.RunLocally(t.ctx, t.tuning.Cores()); err != nil {
+			return err
+		}
+		summary, err := runs.Summarize()
+		if err == nil && len(summary.Failures) > 0 {
+			err = errors.New(summary.Failures[0].Error)
+		}
+		return err
 	})
 }

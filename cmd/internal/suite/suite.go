@@ -16,6 +16,7 @@ import (
 	"github.com/docker/go-units"
 
 	"github.com/gridsched/gridsched/asm"
+	"github.com/gridsched/gridsched/cmd/internal/sweep"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/search"
 )
@@ -66,6 +67,7 @@ type Options struct {
 	Search  search.Options // a budget replaces that of the cases that search for quality
 	Data    string         // the folder of public data
 	AtLeast time.Duration  // a step is repeated for so long
+	Solver  sweep.Solver   // does the runs of a campaign
 	// Profile, if set, is called once the input is ready, with a name for a folder, and what it returns once the timing ends.
 	Profile func(folder string) (stop func(), err error)
 }

@@ -26,6 +26,7 @@ type Board struct {
 	ownCaps    caps
 	now, until int32 // no job may end after until
 	recent     startBound
+	booked     int32 // calls that book, less those that release
 
 	owned []*track // those before used are in use, unless they are spare
 	used  int
@@ -70,6 +71,7 @@ func newBoards(clusters int) []*Board {
 // reset empties the board, apart from its caps, and books the reservations if it is told to.
 func (b *Board) reset(l *bankLayout, now int32, reserved bool) {
 	b.begin(l, len(l.banks[b.cluster]), now, timeline.Forever)
+	b.booked = 0
 	for i, bank := range l.banks[b.cluster] {
 		a := &b.bookings[i]
 		a.bank = bank
@@ -109,7 +111,7 @@ func (b *Board) Copy(other *Board, until int32) {
 			a.copyTracks(from)
 		}
 	}
-	b.recent = other.recent
+	b.recent, b.booked = other.recent, other.booked
 }
 
 func (a *bankBookings) copyTracks(from *bankBookings) {
@@ -130,7 +132,7 @@ func (b *Board) Clone(other *Board) {
 			b.writable(a, int32(number))
 		}
 	}
-	b.recent = other.recent
+	b.recent, b.booked = other.recent, other.booked
 }
 
 // Advance forgets the time before now.
@@ -220,6 +222,7 @@ func (b *Board) add(d Demand, parts []Part, span timeline.Span, sign int32) {
 	for i := 0; d.Terms != nil && i < len(d.charges); i++ {
 		b.charge(d.charges[i].cap, span, sign*d.charges[i].amount)
 	}
+	b.booked -= sign
 	var pending pendingChange
 	for _, part := range parts {
 		switch a := &b.bookings[part.bank]; {
@@ -303,14 +306,19 @@ func CountedParts(parts []Part, d Demand, units int32) []Part {
 	return append(parts, Part{0, counted, d.Shares, units, 0})
 }
 
+func (b *Board) tracks() (tracks int) {
+	for i := range b.bookings {
+		tracks += len(b.bookings[i].tracks)
+	}
+	return tracks
+}
+
 // Effort is about how many times as long Find takes as filling a job into a lone ledger.
 func (b *Board) Effort() int {
 	const search, limited, mostAsked, stepsAsTrack = 8, 4, 200, 64
-	tracks, steps := 0, 0
+	tracks, steps := b.tracks(), 0
 	for i := range b.bookings {
-		a := &b.bookings[i]
-		tracks += len(a.tracks)
-		if len(a.tracks) == 1 && a.busy(0, b.now) { // a pool of several resources, whose one track holds every job
+		if a := &b.bookings[i]; len(a.tracks) == 1 && a.busy(0, b.now) { // a pool of several resources, whose one track holds every job
 			steps += a.tracks[0].Steps()
 		}
 	}

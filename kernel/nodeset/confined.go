@@ -121,17 +121,32 @@ func (b *Board) findInScope(parts []Part, d Demand, duration, from, by int32) (i
 	return start, parts
 }
 
+// Past manyTracks, a job that must stay in one domain searches the one whose idle nodes are enough first, and mostDomains others.
+const mostDomains = 4
+
 func (b *Board) findInDomains(parts []Part, d Demand, at topologyLevel, duration, from, by int32) (best int32, _ []Part) {
 	first := len(parts)
 	best = asm.NoGap
 	domains := b.domains[at][b.cluster]
-	for i := 0; i < len(domains) && from < by && d.on == nil && d.avoid == nil; i++ { // idle nodes are quick to find, and bound the search
+	idlest, idleAt := 0, int32(asm.NoGap)
+	for i := 0; i < len(domains) && from < min(by, idleAt) && d.on == nil && d.avoid == nil; i++ { // idle nodes are quick to find, and bound the search
 		b.Demand, b.duration, b.positions = d, duration, domains[i]
-		by = min(by, b.gatherSources(from))
+		if fresh := b.gatherSources(from); fresh < idleAt {
+			idlest, idleAt = i, fresh
+		}
 	}
-	for _, domain := range domains {
+	stride := 1
+	if idleAt != asm.NoGap && len(domains) > 2*mostDomains && b.tracks() > manyTracks {
+		stride, b.hurried = len(domains)/mostDomains, true
+	}
+	offset := b.scatter(duration, by, stride)
+	by = min(by, idleAt)
+	for i, domain := range domains {
 		if best == from {
 			break
+		}
+		if i%stride != offset && i != idlest {
+			continue
 		}
 		n := len(parts)
 		if start, more := b.findOnLists(parts, d, domain, duration, from, min(by, best-1)); start != asm.NoGap {

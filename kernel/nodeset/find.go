@@ -20,6 +20,7 @@ type finder struct {
 	Demand
 	duration  int32
 	positions []int32 // of the banks to search
+	sample    []int32
 	sources   []suitableBank
 	offers    []trackOffer // by source
 	rises     []rise
@@ -74,6 +75,9 @@ func (b *Board) findAnywhere(parts []Part, d Demand, duration, from, by int32) (
 		return asm.NoGap, parts
 	}
 	b.Demand, b.duration, b.positions = d, duration, b.everyBank[b.cluster]
+	if len(b.positions) > manyBanks && by > b.now {
+		b.sampleBanks(by)
+	}
 	start, parts = b.search(parts, from, by, like)
 	if start == asm.NoGap && fromNow && by == b.now {
 		b.recent = startBound{d, duration, by + 1, counted}
@@ -81,7 +85,33 @@ func (b *Board) findAnywhere(parts []Part, d Demand, duration, from, by int32) (
 	return start, parts
 }
 
-// Hurried reports whether the last Find may have missed an earlier gap, for the many tracks. One with by at the present misses none.
+// Past manyBanks, as where each node has a reservation of its own, a search takes a sample of about sampledBanks.
+const manyBanks, sampledBanks = 256, 128
+
+// sampleBanks thins out the banks to search, unless those that are left could not hold the job many times over.
+func (b *Board) sampleBanks(by int32) {
+	const timesOver = 4
+	stride, room := len(b.positions)/sampledBanks, int64(0)
+	b.sample = b.sample[:0]
+	for i := b.scatter(b.duration, by, stride); i < len(b.positions); i += stride {
+		a := &b.bookings[b.positions[i]]
+		shares, _ := b.room(a.bank, b.Size)
+		b.sample, room = append(b.sample, b.positions[i]), room+int64(shares)*int64(a.units)
+	}
+	if room >= timesOver*int64(b.Shares) {
+		b.positions, b.hurried = b.sample, true
+	}
+}
+
+// scatter is a number below n that differs from one search to the next, and follows from the bookings alone.
+func (b *Board) scatter(duration, by int32, n int) int {
+	return int(uint64((uint32(b.booked)+uint32(duration)+uint32(by))*golden) * uint64(n) >> 32)
+}
+
+// golden spreads neighbouring numbers over all bits.
+const golden = 0x9e3779b9
+
+// Hurried reports whether the last Find may have missed an earlier gap, for the many tracks or banks. One with by at the present misses none.
 func (b *Board) Hurried() bool { return b.hurried }
 
 // search tries a time, and if the idle nodes and the tracks give too little, leaps to the first at which they might give enough.
@@ -155,7 +185,6 @@ func (b *Board) gatherOffers(from, by int32) (earliest, _ int32) {
 			b.left = leastAskedOfMany + askedForShareOfMany*shares
 		}
 		if b.left < tracks {
-			const golden = 0x9e3779b9
 			track = int(uint64((uint32(b.duration)+uint32(b.Shares))*golden) * uint64(tracks) >> 32)
 		}
 		for ; track >= len(b.sources[source].tracks); source++ {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gridsched/gridsched/kernel/heap"
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
@@ -18,17 +19,17 @@ type slurmNodes struct {
 	cpus      int64
 	groups    map[string][]*nodeGroup // by the partitions, one for each cluster
 	shapes    map[slurmShapeKey]*slurmShape
-	touched   []int32 // the nodes that are reserved or blocked
-	pass      int     // counts the changes that may make room
-	changes   []roomChange
+	touched   []int32   // the nodes that are reserved or blocked
+	pass      int       // counts the changes that may make room
+	changes   heap.Heap // in the shares of a job that could start
 	offers    []nodeRoom
 }
 
 type slurmNode struct {
 	free     amounts
 	tenants  []nodeHolder // by their ends
-	reserved []period
-	taken    int64 // the start of its first reservation
+	reserved []period     // by their starts
+	taken    int64        // the start of its first reservation
 	down     bool
 }
 
@@ -60,9 +61,6 @@ type slurmShape struct {
 	pass              int
 	noStart, noWindow int32 // the least estimates that have failed
 }
-
-// roomChange is a step in the number of a job's shares that could start at a time.
-type roomChange struct{ time, shares int64 }
 
 // nodeRoom is a node's room for a job.
 type nodeRoom struct {
@@ -242,48 +240,60 @@ func (n *slurmNodes) reserve(j *slurmJob, now int64) {
 
 func (n *slurmNodes) round(time int64) int64 { return time - time%n.Resolution }
 
-// earliest sweeps over the times at which a node's room for a job changes: as a job ends, and on either side of a reservation.
+// earliest sweeps over the times, within the window, at which a node's room for a job changes.
 func (n *slurmNodes) earliest(s *slurmShape, g *nodeGroup, duration, now int64) int64 {
-	var times []int64
-	var room int64
 	n.changes = n.changes[:0]
 	for _, number := range g.nodes {
-		node := &n.nodes[number]
-		times = times[:0]
-		for i := 0; i < len(node.tenants) && node.tenants[i].job.end <= now+n.Window; i++ {
-			times = append(times, node.tenants[i].job.end)
-		}
-		for _, r := range node.reserved {
-			times = append(times, r.from-duration+1, r.until)
-		}
-		if len(node.reserved) > 0 {
-			slices.Sort(times)
-		}
-		free := node.at(period{now + 1, now + 1 + duration}, now)
-		before := free.holds(s.each, s.most())
-		room += before
-		for _, time := range times {
-			if time <= now+1 {
-				continue
-			}
-			free = node.at(period{time, time + duration}, now)
-			if shares := free.holds(s.each, s.most()); shares != before {
-				n.changes, before = append(n.changes, roomChange{time, shares - before}), shares
-			}
+		if node := &n.nodes[number]; !node.down {
+			n.listChanges(node, s, duration, period{now + 1, now + n.Window + 1})
 		}
 	}
-	slices.SortFunc(n.changes, func(a, b roomChange) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.shares, b.shares)) })
-	start := now + 1
-	for _, c := range n.changes {
+	for room := int64(0); len(n.changes) > 0; {
+		change := n.changes.Pop()
+		room += int64(change.Item)
 		if room >= s.count {
-			break
+			return change.Key >> 1
 		}
-		start, room = c.time, room+c.shares
 	}
-	if room < s.count {
-		return math.MaxInt64
+	return math.MaxInt64
+}
+
+// listChanges adds the steps in the shares that could start on a node: as its jobs end, and on either side of a reservation.
+func (n *slurmNodes) listChanges(node *slurmNode, s *slurmShape, duration int64, window period) {
+	free, tenants, reserved, before := node.free, node.tenants, node.reserved, int64(0)
+	for time := window.from; time < window.until; {
+		for len(reserved) > 0 && reserved[0].from < time+duration {
+			if reserved[0].until > time {
+				n.addChange(time, -before)
+				time, before = reserved[0].until, 0
+			}
+			reserved = reserved[1:]
+		}
+		if time >= window.until {
+			return
+		}
+		for ; len(tenants) > 0 && tenants[0].job.end <= time; tenants = tenants[1:] {
+			free.add(tenants[0].amounts, 1)
+		}
+		shares := free.holds(s.each, s.most())
+		n.addChange(time, shares-before)
+		time, before = window.until, shares
+		if len(tenants) > 0 && shares < s.most() {
+			time = tenants[0].job.end
+		}
+		if len(reserved) > 0 && shares > 0 {
+			time = min(time, reserved[0].from-duration+1)
+		}
 	}
-	return start
+}
+
+// addChange keys a change so that losses come before the gains of the same time.
+func (n *slurmNodes) addChange(time, shares int64) {
+	if shares > 0 {
+		n.changes.Push(time<<1|1, int32(shares))
+	} else if shares < 0 {
+		n.changes.Push(time<<1, int32(shares))
+	}
 }
 
 func (n *slurmNodes) take(number int32, p period) {
@@ -291,7 +301,8 @@ func (n *slurmNodes) take(number int32, p period) {
 	if len(node.reserved) == 0 {
 		n.touched = append(n.touched, number)
 	}
-	node.reserved, node.taken = append(node.reserved, p), min(node.taken, p.from)
+	at, _ := slices.BinarySearchFunc(node.reserved, p.from, func(r period, from int64) int { return cmp.Compare(r.from, from) })
+	node.reserved, node.taken = slices.Insert(node.reserved, at, p), min(node.taken, p.from)
 }
 
 func (n *slurmNodes) block(j *slurmJob) bool {

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/gridsched/gridsched/kernel/queue"
@@ -89,7 +90,7 @@ func (s *site) compressAll() {
 	short := s.planner.fleet.Coupled() && s.work()*int64(s.ledger.Effort()) <= flatWork // the search reorders it, as it would a flat one
 	s.takeAll()
 	if s.planner.options.Objective.steers() && len(s.moving) > 0 && !short {
-		s.reorder(pull, never)
+		s.reorder(math.MaxInt64, pull, never)
 	}
 	s.moveAllUp(never)
 	s.putAll()

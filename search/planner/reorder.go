@@ -20,9 +20,9 @@ type urgentJob struct {
 }
 
 // reorder is the one move that is big enough for a deep plan. It pushes every job in moving as late as its promise allows,
-// and then has pull bring them back. Each step sees every other booking, so no promise can break.
+// up to the time last, and then has pull bring them back. Each step sees every other booking, so no promise can break.
 // It reports whether it got to the end before it was told to stop.
-func (s *site) reorder(pull func(*site, func() bool) bool, stop func() bool) (done bool) {
+func (s *site) reorder(last int64, pull func(*site, func() bool) bool, stop func() bool) (done bool) {
 	p := s.planner
 	s.oldest = s.clock.Now
 	lowest := p.lowestRank()
@@ -32,7 +32,7 @@ func (s *site) reorder(pull func(*site, func() bool) bool, stop func() bool) (do
 		}
 		s.oldest = min(s.oldest, p.jobs[s.moving[i].Job].submit)
 		if p.jobs[s.moving[i].Job].rank == lowest {
-			s.push(&s.moving[i])
+			s.push(&s.moving[i], last)
 		}
 	}
 
@@ -85,10 +85,10 @@ func (s *site) pullLikeBackfill(func() bool) (done bool) {
 	return true
 }
 
-// push gives a job that is booked the last gap on its own parts that its promise and its ties allow.
-func (s *site) push(e *queue.Entry) {
+// push gives a job that is booked the last gap on its own parts, up to a time, that its promise and its ties allow.
+func (s *site) push(e *queue.Entry, last int64) {
 	j := &s.planner.jobs[e.Job]
-	by := min(s.planner.latest(e.Job), s.planner.dueBy(j)-int64(e.Duration))
+	by := min(last, s.planner.latest(e.Job), s.planner.dueBy(j)-int64(e.Duration))
 	if by <= e.Key {
 		return
 	}
@@ -98,30 +98,44 @@ func (s *site) push(e *queue.Entry) {
 	s.assign(j, e.Key)
 }
 
+// mildReach is the part of a plan's length to which a mild reorder pushes jobs. On generated queues, 1 was often still too far.
+const mildReach = 0.8
+
 // tryReorder returns the cost of a deep plan before and after a reorder, which it keeps only if it is cheaper.
+// Where a full one makes the last jobs wait too long, it tries a mild one.
 func (s *site) tryReorder(curve *curve, stop func() bool) (before, after float64) {
-	p := s.planner
-	cost := func() (total float64) {
-		for _, e := range s.moving {
-			total += float64(p.cost(e.Job, e.Key, curve))
-		}
-		return total
-	}
 	s.takeAll()
 	defer s.putAll()
-	before = cost()
-	if stop() {
-		return before, before
+	before = s.movingCost(curve)
+	after = s.reorderIfCheaper(math.MaxInt64, curve, before, stop)
+	if after == before && len(s.moving) > leastReach {
+		length := s.moving[len(s.moving)-1].Key - s.clock.Now
+		after = s.reorderIfCheaper(s.clock.Now+int64(mildReach*float64(length)), curve, before, stop)
 	}
+	return before, after
+}
+
+func (s *site) movingCost(curve *curve) (total float64) {
+	for _, e := range s.moving {
+		total += float64(s.planner.cost(e.Job, e.Key, curve))
+	}
+	return total
+}
+
+// reorderIfCheaper undoes a reorder that does not lower the given cost, and returns the cost that stands.
+func (s *site) reorderIfCheaper(last int64, curve *curve, cost float64, stop func() bool) float64 {
+	if stop() {
+		return cost
+	}
+	p := s.planner
 	old, oldParts := slices.Clone(s.moving), make([][]nodeset.Part, len(s.moving))
 	for i, e := range old {
 		oldParts[i] = slices.Clone(p.jobs[e.Job].parts)
 	}
-	if s.reorder((*site).pullByUrgency, stop) {
+	if s.reorder(last, (*site).pullByUrgency, stop) {
 		s.moveAllUp(stop)
-		after = cost()
-		if after < before {
-			return before, after
+		if after := s.movingCost(curve); after < cost {
+			return after
 		}
 	}
 	for _, e := range s.moving {
@@ -130,9 +144,10 @@ func (s *site) tryReorder(curve *curve, stop func() bool) (before, after float64
 	for i, e := range old {
 		p.jobs[e.Job].parts = oldParts[i]
 		s.hold(e)
+		s.assign(&p.jobs[e.Job], e.Key)
 	}
 	copy(s.moving, old)
-	return before, before
+	return cost
 }
 
 // compressUrgent offers new room to the most urgent jobs first. Without it, the room that one job of an array leaves

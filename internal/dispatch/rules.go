@@ -71,7 +71,7 @@ func Following(s graph.Solution) Rule {
 	for i, op := range s.Order {
 		ranks[op] = float64(i)
 	}
-	rule := Rule{Name: "following", Priority: func(_ *Floor, op int32, _ int64) float64 { return ranks[op] }, machines: s.Machine}
+	rule := Rule{Name: "following", Priority: func(_ *Partial, op int32, _ int64) float64 { return ranks[op] }, machines: s.Machine}
 	return rule.firm()
 }
 
@@ -79,7 +79,7 @@ func Following(s graph.Solution) Rule {
 func (rule Rule) firm() Rule {
 	firm := rule
 	firm.isFirm = true
-	firm.Priority = func(f *Floor, op int32, ready int64) float64 {
+	firm.Priority = func(f *Partial, op int32, ready int64) float64 {
 		if f.IsFirm(op) {
 			return float64(f.Needed[op] - 4*shop.MaxTime)
 		}
@@ -91,7 +91,7 @@ func (rule Rule) firm() Rule {
 // Noisy returns the rule with noise in its priorities.
 func (rule Rule) Noisy(random *engine.Random) Rule {
 	noisy := rule
-	noisy.Priority = func(f *Floor, op int32, ready int64) float64 {
+	noisy.Priority = func(f *Partial, op int32, ready int64) float64 {
 		rank, noise := rule.Priority(f, op, ready), random.Uniform()
 		if f.Objective != shop.Makespan && rank > 0 { // these ranks are ratios
 			return rank * (1 + noise)
@@ -104,26 +104,26 @@ func (rule Rule) Noisy(random *engine.Random) Rule {
 // thrifty accepts an end that is later by this many times the work that it saves. It wins in busy flexible shops.
 const thrifty = 16
 
-func shortest(f *Floor, op int32, _ int64) float64 { return float64(f.route[op].Duration) }
+func shortest(f *Partial, op int32, _ int64) float64 { return float64(f.route[op].Duration) }
 
-func mostWorkAfter(f *Floor, op int32, _ int64) float64 { return float64(-f.Tail[op]) }
+func mostWorkAfter(f *Partial, op int32, _ int64) float64 { return float64(-f.Tail[op]) }
 
-func mostOperations(f *Floor, op int32, _ int64) float64 {
+func mostOperations(f *Partial, op int32, _ int64) float64 {
 	return float64(int64(op-f.First[f.Job[op]+1]) * f.Typical)
 }
 
 // lightFirstHalf is Johnson's idea on the two halves of a job, mixed with the shortest duration. It suits shops in which
 // jobs flow the same way.
-func lightFirstHalf(f *Floor, op int32, _ int64) float64 {
+func lightFirstHalf(f *Partial, op int32, _ int64) float64 {
 	first, end := f.First[f.Job[op]], f.First[f.Job[op]+1]
 	work, secondHalf := f.Least[first]+f.Rest[first], f.Rest[(first+end-1)/2]
 	return float64((work-2*secondHalf)/2 + f.route[op].Duration)
 }
 
-func earliestDue(f *Floor, op int32, _ int64) float64 { return float64(f.Due[f.Job[op]]) }
+func earliestDue(f *Partial, op int32, _ int64) float64 { return float64(f.Due[f.Job[op]]) }
 
 // leastSlack is the latest start that keeps the due date. Jobs without one come last, by the most work left.
-func leastSlack(f *Floor, op int32, _ int64) float64 {
+func leastSlack(f *Partial, op int32, _ int64) float64 {
 	if f.Wanted != nil {
 		return float64(min(f.Wanted[op], 2*f.Horizon()-f.Tail[op]))
 	}
@@ -131,7 +131,7 @@ func leastSlack(f *Floor, op int32, _ int64) float64 {
 }
 
 // hopefulFirst goes by due date, but puts the jobs that can no longer make theirs behind all others.
-func hopefulFirst(f *Floor, op int32, ready int64) float64 {
+func hopefulFirst(f *Partial, op int32, ready int64) float64 {
 	due := f.Due[f.Job[op]]
 	if ready+f.route[op].Duration+f.Rest[op] > due {
 		due = shop.NoDue
@@ -141,24 +141,24 @@ func hopefulFirst(f *Floor, op int32, ready int64) float64 {
 
 // heaviestFirst ranks whole jobs by their work for their weight, and keeps that order at every stage. It suits a shop in
 // which many jobs must be late.
-func heaviestFirst(f *Floor, op int32, _ int64) float64 {
+func heaviestFirst(f *Partial, op int32, _ int64) float64 {
 	first := f.First[f.Job[op]]
 	return f.perWeight(op, f.Least[first]+f.Rest[first])
 }
 
-func shortestWeighted(f *Floor, op int32, _ int64) float64 {
+func shortestWeighted(f *Partial, op int32, _ int64) float64 {
 	return f.perWeight(op, f.route[op].Duration)
 }
 
-func leastWeightedWork(f *Floor, op int32, _ int64) float64 {
+func leastWeightedWork(f *Partial, op int32, _ int64) float64 {
 	return f.perWeight(op, f.route[op].Duration+f.Rest[op])
 }
 
 // modifiedDue is the time to the due date or, for a job that can no longer make it, its work left.
-func modifiedDue(f *Floor, op int32, ready int64) float64 {
+func modifiedDue(f *Partial, op int32, ready int64) float64 {
 	return f.perWeight(op, max(f.route[op].Duration+f.Rest[op], f.Due[f.Job[op]]-ready))
 }
 
-func (f *Floor) perWeight(op int32, time int64) float64 {
+func (f *Partial) perWeight(op int32, time int64) float64 {
 	return float64(time) / float64(f.Weight[f.Job[op]])
 }

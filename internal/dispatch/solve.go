@@ -8,9 +8,9 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-// pass is a floor on its way through time.
+// pass is a partial schedule on its way through time.
 type pass struct {
-	*Floor
+	*Partial
 	// An event is a job that becomes ready or, numbered after those, a resource that is free and wanted. As its
 	// complement it is a second resource that comes back.
 	events  heap.Heap
@@ -30,7 +30,7 @@ type readyQueue struct {
 
 // Solve books every operation, and never leaves a resource idle while one that has its needs waits for it.
 func (rule Rule) Solve(s *graph.Shop) graph.Solution {
-	p := pass{Floor: NewFloor(s, rule), queues: make([]readyQueue, len(s.FirstMachine)-1), waiting: make([]int32, s.Len()), ready: make([]int64, s.Len())}
+	p := pass{Partial: NewPartial(s, rule), queues: make([]readyQueue, len(s.FirstMachine)-1), waiting: make([]int32, s.Len()), ready: make([]int64, s.Len())}
 	p.parked, p.queued = make([]heap.Heap, len(p.crews)), make([]bool, s.Len())
 	for op := range int32(s.Len()) {
 		p.waiting[op], p.ready[op] = int32(len(s.Before.Of(op))), s.Earliest(op)

@@ -35,10 +35,10 @@ func (r *Run) EvenTasks(n int) int {
 func (r *Run) Round(tasks int, nanoseconds int64, do func(worker, task int)) {
 	switch workers := r.Workers(tasks, nanoseconds); {
 	case workers > 1:
-		if r.crew == nil {
-			r.crew = new(crew)
+		if r.helpers == nil {
+			r.helpers = new(helpers)
 		}
-		r.crew.run(&round{do: do, workers: workers, tasks: tasks, finished: make(chan struct{})})
+		r.helpers.run(&taskRound{do: do, workers: workers, tasks: tasks, finished: make(chan struct{})})
 	case r.trace != nil && !r.trace.inRound && (cpu.Tuning{Workers: 2}).Shards(tasks, nanoseconds) > 1:
 		r.trace.record(tasks, nanoseconds, do)
 	default:

@@ -19,7 +19,7 @@ type Run struct {
 	budget       search.Budget
 	began        time.Time
 	result       search.Result
-	crew         *crew // once a round has needed one
+	helpers      *helpers // once a round has needed one
 	trace        *Trace
 	seed, shared uint64 // shared counts the tasks that Share has seeded
 }
@@ -137,10 +137,10 @@ func (r *Run) interruption() search.Reason {
 
 // End stops the clock and the workers. A search that ends before Stopped says so has converged.
 func (r *Run) End() search.Result {
-	if r.crew != nil {
-		r.crew.dismiss()
+	if r.helpers != nil {
+		r.helpers.dismiss()
 	}
-	r.crew, r.trace = nil, nil
+	r.helpers, r.trace = nil, nil
 	if r.result.Stopped == "" {
 		r.result.Stopped = search.Converged
 	}

@@ -21,16 +21,16 @@ type beam struct {
 	_ cpu.Pad
 	*outlook
 	points, scores, extended []float32 // in the blocks of asm.Extend
-	last                     []int32   // each state's latest turn
-	turns                    []turn
+	last                     []int32   // each state's latest deviation
+	deviations               []deviation
 	used                     int // places, in whole blocks
 	free                     []int32
 	stays, copies            []child
 	sample                   []float32
 }
 
-// turn is a step at which a state left the base, and the turn before it. Turn 0 is the start.
-type turn struct{ before, task, machine int32 }
+// deviation is a step at which a state left the base, and the one before it. Number 0 is the start.
+type deviation struct{ before, task, machine int32 }
 
 type child struct {
 	place, option int32
@@ -41,7 +41,7 @@ type child struct {
 func (b *beam) search(m *makespan, o *outlook, random *engine.Random, width int) ([]int32, int64) {
 	b.outlook, width = o, width/lanes*lanes
 	b.points, b.scores = append(b.points[:0], make([]float32, width*b.dims)...), append(b.scores[:0], slices.Repeat([]float32{dead}, width)...)
-	b.last, b.turns, b.used, b.scores[0] = append(b.last[:0], make([]int32, width)...), append(b.turns[:0], turn{}), lanes, 0
+	b.last, b.deviations, b.used, b.scores[0] = append(b.last[:0], make([]int32, width)...), append(b.deviations[:0], deviation{}), lanes, 0
 	var work int64
 	for i := range b.steps {
 		if m.run.Interrupted() {
@@ -140,8 +140,8 @@ func (b *beam) take(s *step, c child) {
 	point, base, chosen := b.point(c.place), s.options[0], s.options[c.option]
 	point[base.machine*lanes] -= float32(base.price)
 	point[chosen.machine*lanes] += float32(chosen.price)
-	b.turns = append(b.turns, turn{b.last[c.place], s.task, chosen.machine})
-	b.scores[c.place], b.last[c.place] = c.score, int32(len(b.turns)-1)
+	b.deviations = append(b.deviations, deviation{b.last[c.place], s.task, chosen.machine})
+	b.scores[c.place], b.last[c.place] = c.score, int32(len(b.deviations)-1)
 }
 
 // best returns the finished state with the least makespan.
@@ -156,8 +156,8 @@ func (b *beam) best() []int32 {
 			at, least = b.last[place], end
 		}
 	}
-	for ; at != 0; at = b.turns[at].before {
-		b.base[b.turns[at].task] = b.turns[at].machine
+	for ; at != 0; at = b.deviations[at].before {
+		b.base[b.deviations[at].task] = b.deviations[at].machine
 	}
 	return b.base
 }

@@ -30,11 +30,11 @@ type chains struct {
 	first    []int32 // task i has the arcs first[i] to first[i+1]-1
 	taken    []int32 // the arc of each task
 	seats    []int32 // of each movable task among those of its machine
-	machines []machine
+	machines []machineLoad
 	pressed  []int32 // the machines that are overloaded, and perhaps some that no longer are
 	kept     []int32 // the machine of each task in the walk's best assignment
 	moved    []int32 // the tasks that have moved since that
-	ins      []leg
+	ins      []transfer
 	_        cpu.Pad
 }
 
@@ -44,15 +44,15 @@ type arc struct {
 	task, machine int32
 }
 
-type machine struct {
+type machineLoad struct {
 	over, work, ready, penalty float64 // over is the work less the time from ready to the aim
 	tasks                      int32
 	movable                    []int32
 	listed                     bool
 }
 
-// leg is one task's part in a move.
-type leg struct {
+// transfer is one task's part in a move.
+type transfer struct {
 	arc         int32
 	left, price float64 // the time that it frees, and the change in its price
 }
@@ -63,7 +63,7 @@ func (w *chains) load(random *engine.Random, from []int32, rates, ready []float6
 	w.arcs, w.first, w.taken, w.moved, w.kept = w.arcs[:0], w.first[:0], w.taken[:0], w.moved[:0], append(w.kept[:0], from...)
 	w.machines, w.seats = slices.Grow(w.machines[:0], len(rates))[:len(rates)], slices.Grow(w.seats[:0], len(from))[:len(from)]
 	for m, rate := range rates {
-		w.machines[m] = machine{ready: ready[m], penalty: leastPenalty * rate, movable: w.machines[m].movable[:0]}
+		w.machines[m] = machineLoad{ready: ready[m], penalty: leastPenalty * rate, movable: w.machines[m].movable[:0]}
 	}
 	for task, on := range from {
 		first := len(w.arcs)
@@ -123,14 +123,14 @@ func (w *chains) overloaded() int32 {
 }
 
 // change is what adding time to a machine does to its penalty.
-func (m *machine) change(time float64) float64 {
+func (m *machineLoad) change(time float64) float64 {
 	return m.penalty * (positive(m.over+time) - positive(m.over))
 }
 
 func positive(x float64) float64 { return (x + math.Abs(x)) / 2 }
 
 // legs appends allowed moves of a machine's tasks: all, or those from a random place on if there are many.
-func (w *chains) legs(legs []leg, from int32) []leg {
+func (w *chains) legs(legs []transfer, from int32) []transfer {
 	const most = 40
 	movable, end := w.machines[from].movable, len(legs)+most
 	for i, at := 0, w.random.Below(len(movable)); i < len(movable) && len(legs) < end; i, at = i+1, at+1 {
@@ -141,7 +141,7 @@ func (w *chains) legs(legs []leg, from int32) []leg {
 		now := &w.arcs[w.taken[task]]
 		for a := w.first[task]; a < w.first[task+1]; a++ {
 			if a != w.taken[task] && !w.memory.Forbidden(int(a)) {
-				legs = append(legs, leg{a, now.time, w.arcs[a].price - now.price})
+				legs = append(legs, transfer{a, now.time, w.arcs[a].price - now.price})
 			}
 		}
 	}
@@ -153,7 +153,9 @@ func (w *chains) legs(legs []leg, from int32) []leg {
 func (w *chains) relieve(from int32) {
 	source, chosen, least := &w.machines[from], [2]int32{-1, -1}, math.Inf(1)
 	outs := w.legs(w.ins[:0], from)
-	slices.SortFunc(outs, func(a, b leg) int { return int(w.arcs[a.arc].machine-w.arcs[b.arc].machine)<<32 + int(a.arc-b.arc) })
+	slices.SortFunc(outs, func(a, b transfer) int {
+		return int(w.arcs[a.arc].machine-w.arcs[b.arc].machine)<<32 + int(a.arc-b.arc)
+	})
 	all, via := outs, int32(-1)
 	for _, out := range outs {
 		a := &w.arcs[out.arc]

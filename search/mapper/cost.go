@@ -144,5 +144,5 @@ func (t *thrift) improve(n int, do func(*saver, engine.Task) (found, int64)) {
 
 func (t *thrift) walk(w *saver, task engine.Task) (found, int64) {
 	const shortestWalk = 1000
-	return w.walker.walk(t, task.Random, t.origin(), min(task.Limit/4, max(shortestWalk, int64(t.Tasks/4))), 1)
+	return w.walker.walk(t, task.Random, t.origin(), min(task.Limit/4, max(shortestWalk, int64(t.Tasks/tasksPerMove))), 1)
 }

@@ -33,7 +33,7 @@ type dive struct {
 	temperature float64
 	machine     []int32
 	open        []openTask
-	bids        []bid
+	bids        []offering
 	knapsacks   []knapsack
 	table       []float32
 	items       []item
@@ -44,8 +44,8 @@ type dive struct {
 // openTask has the bids from first to before end, of which so many are live. It is placed when none is.
 type openTask struct{ task, first, end, live int32 }
 
-// bid is a machine that an open task may take. The task's belief in it is leaning × fit.
-type bid struct {
+// offering is a machine that an open task may take. The task's belief in it is leaning × fit.
+type offering struct {
 	time          float64
 	leaning       float64 // 0 once it is given up
 	fit           float64 // the machine's odds on having the task
@@ -54,7 +54,7 @@ type bid struct {
 }
 
 // search returns an assignment, which may break limits, and the iterations that it used. It hurries to keep near the limit.
-func (d *dive) search(t *thrift, random *engine.Random, from *standing, whole bool, limit int64) ([]int32, int64) {
+func (d *dive) search(t *thrift, random *engine.Random, from *assessment, whole bool, limit int64) ([]int32, int64) {
 	d.thrift, d.random, d.work, d.machine = t, random, int64(2*t.Tasks), append(d.machine[:0], from.machine...)
 	d.temperature = max(t.heat*coldestDive*math.Pow(heatSpan, random.Uniform()), 1e-200)
 	haste := leastHaste * math.Pow(hasteSpan, random.Uniform())
@@ -85,7 +85,7 @@ func (d *dive) search(t *thrift, random *engine.Random, from *standing, whole bo
 }
 
 // drawMachines begins with a wasteful machine, and adds some to which the tasks could cheaply go.
-func (d *dive) drawMachines(from *standing, size int) []bool {
+func (d *dive) drawMachines(from *assessment, size int) []bool {
 	const draws, triesForEach = 4, 100
 	near, first := make([]bool, d.Machines), d.random.Below(d.Machines)
 	for range draws - 1 {
@@ -150,7 +150,7 @@ func (d *dive) addBids(task int, own loads.Choice, near []bool) {
 	add := func(c loads.Choice) {
 		cheapest = min(cheapest, price(c))
 		leaning := math.Exp(max(-loads.Negligible, (cheapest-price(c))/d.temperature))
-		d.bids = append(d.bids, bid{time: c.Time, leaning: leaning, fit: 1, open: int32(len(d.open)), machine: c.Machine})
+		d.bids = append(d.bids, offering{time: c.Time, leaning: leaning, fit: 1, open: int32(len(d.open)), machine: c.Machine})
 	}
 	for _, c := range d.lists.Of(task) {
 		if near[c.Machine] && c.Machine != own.Machine && c.Time <= d.Longest[c.Machine] && price(c)-cheapest < loads.Negligible*d.temperature {
@@ -188,14 +188,14 @@ func (d *dive) lean(power float64) (open bool) {
 			}
 		}
 		if o.live == 1 || power > final {
-			d.place(o, &bids[strongest])
+			d.settle(o, &bids[strongest])
 		}
 		open = open || o.live > 0
 	}
 	return open
 }
 
-func (d *dive) place(o *openTask, b *bid) {
+func (d *dive) settle(o *openTask, b *offering) {
 	d.machine[o.task], o.live = b.machine, 0
 	d.knapsacks[b.machine].room -= b.time
 }

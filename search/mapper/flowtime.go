@@ -27,16 +27,16 @@ func (s *solver) lowerFlowtime() {
 			return
 		}
 	}
-	s.start(s.stack())
+	s.start(s.stackLongestFirst())
 	s.tryMinMin()
-	if s.Ready != nil && !s.run.Interrupted() { // stack is blind to machines that are ready late
+	if s.Ready != nil && !s.run.Interrupted() { // stackLongestFirst is blind to machines that are ready late
 		s.offer(s.find(greedy.InOrder(&s.run, s.Problem, ascending(s.soonest))))
 	}
 	lists := loads.NewLists(s.Problem, flowChoices)
 	for s.priceFlowtime(lists); !s.done(); {
 		priced := s.cost
 		s.round(s.run.Tasks(2), func(t engine.Task) (found, int64) {
-			w := flowWalker{solver: s, lists: lists, random: t.Random, lines: s.lines(s.best), machine: slices.Clone(s.best)}
+			w := flowWalker{solver: s, lists: lists, random: t.Random, stacks: s.stacks(s.best), machine: slices.Clone(s.best)}
 			looks := flowSweeps * int64(s.Tasks)
 			machine, used := w.walk(min(min(t.Limit, looks)*looksPerIteration, looks))
 			return s.find(machine), min(t.Limit, 1+used/looksPerIteration)
@@ -47,8 +47,8 @@ func (s *solver) lowerFlowtime() {
 	}
 }
 
-// stack puts each task, from the longest, in front of those on the machine where it delays least.
-func (s *solver) stack() []int32 {
+// stackLongestFirst puts each task, from the longest, in front of those on the machine where it delays least.
+func (s *solver) stackLongestFirst() []int32 {
 	machine, behind, ready := make([]int32, s.Tasks), slices.Repeat([]float64{1}, s.Machines), s.ReadyTimes()
 	var scratch []float64
 	for i, task := range s.longestFirst() {
@@ -66,32 +66,32 @@ func (s *solver) stack() []int32 {
 	return machine
 }
 
-// line is the tasks of a machine, shortest first.
-type line struct {
+// stack is the tasks of a machine, shortest first.
+type stack struct {
 	ready float64
 	tasks []int32
 	times []float64
 	sums  []float64 // of the times before each place
 }
 
-func (s *solver) lines(machine []int32) []line {
-	lines, times := make([]line, s.Machines), make([]float64, s.Tasks)
+func (s *solver) stacks(machine []int32) []stack {
+	stacks, times := make([]stack, s.Machines), make([]float64, s.Tasks)
 	for task, m := range machine {
 		times[task] = s.Time(task, int(m))
 	}
 	for _, task := range ascending(times) {
-		l := &lines[machine[task]]
+		l := &stacks[machine[task]]
 		l.tasks, l.times = append(l.tasks, task), append(l.times, times[task])
 	}
 	for m, ready := range s.ReadyTimes() {
-		lines[m].ready = ready
-		lines[m].sum(0)
+		stacks[m].ready = ready
+		stacks[m].sum(0)
 	}
-	return lines
+	return stacks
 }
 
 // sum brings the sums up to date from a place on.
-func (l *line) sum(from int) {
+func (l *stack) sum(from int) {
 	l.sums = append(l.sums, 0)[:from+1]
 	for i, time := range l.times[from:] {
 		l.sums = append(l.sums, l.sums[from+i]+time)
@@ -99,7 +99,7 @@ func (l *line) sum(from int) {
 }
 
 // added is what a further task of the given time adds to the flowtime, and its place.
-func (l *line) added(time float64) (cost float64, place int) {
+func (l *stack) added(time float64) (cost float64, place int) {
 	for end := len(l.times); place < end; {
 		if middle := (place + end) / 2; l.times[middle] < time {
 			place = middle + 1
@@ -116,9 +116,9 @@ func (l *line) added(time float64) (cost float64, place int) {
 // a bound: each task's cheapest place with its rent, less all rents. Here the rent falls from each place to the one
 // before it by a time between those of their tasks in the best assignment, so that each task is content on its machine.
 func (s *solver) priceFlowtime(lists *loads.Lists) {
-	lines, rents := s.lines(s.best), 0.0
-	for m := range lines {
-		l := &lines[m]
+	stacks, rents := s.stacks(s.best), 0.0
+	for m := range stacks {
+		l := &stacks[m]
 		for i := len(l.times) - 1; i >= 0; i-- {
 			if i > 0 {
 				l.times[i] += l.times[i-1]
@@ -137,7 +137,7 @@ func (s *solver) priceFlowtime(lists *loads.Lists) {
 				choices[i].Time, costs[i] = math.Inf(1), math.Inf(1)
 			}
 			for m, time := range s.Rows(task, task+1, &scratch) {
-				i, l := len(choices)-1, &lines[m]
+				i, l := len(choices)-1, &stacks[m]
 				if n := len(l.times); l.ready+time+l.sums[n]*min(1, time/l.longest()) >= costs[i] {
 					continue // the cost is concave in the time, so it is above this chord
 				}
@@ -159,7 +159,7 @@ func (s *solver) priceFlowtime(lists *loads.Lists) {
 	s.raise(float64(sum*safety*safety) - rents/safety)
 }
 
-func (l *line) longest() float64 {
+func (l *stack) longest() float64 {
 	if len(l.times) == 0 {
 		return 1
 	}

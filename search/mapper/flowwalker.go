@@ -20,7 +20,7 @@ type flowWalker struct {
 	lists   *loads.Lists
 	random  *engine.Random
 	memory  engine.Memory // of tasks
-	lines   []line
+	stacks  []stack
 	machine []int32
 }
 
@@ -67,18 +67,18 @@ func (w *flowWalker) bestMove(task int32, record float64) flowMove {
 			best = m
 		}
 	}
-	saved, _ := w.lines[from].added(own)
+	saved, _ := w.stacks[from].added(own)
 	for _, c := range w.lists.Of(int(task)) {
 		if int(c.Machine) == from || math.IsInf(c.Time, 1) {
 			continue
 		}
-		l := &w.lines[c.Machine]
+		l := &w.stacks[c.Machine]
 		added, place := l.added(c.Time)
 		shift := added - saved + own
 		consider(flowMove{task, c.Machine, task, shift})
 		for i := max(0, place-nearest); i < min(len(l.tasks), place+nearest); i++ {
 			theirs, back := l.times[i], w.Time(int(l.tasks[i]), from)
-			returned, _ := w.lines[from].added(back)
+			returned, _ := w.stacks[from].added(back)
 			freed := l.ready + l.sums[i] + float64(theirs*float64(len(l.tasks)-i))
 			consider(flowMove{task, c.Machine, l.tasks[i], shift + returned - min(back, own) - freed - min(theirs, c.Time)})
 		}
@@ -95,13 +95,13 @@ func (w *flowWalker) apply(m flowMove) (change float64) {
 }
 
 func (w *flowWalker) shift(task, to int32) {
-	l := &w.lines[w.machine[task]]
+	l := &w.stacks[w.machine[task]]
 	_, place := l.added(w.Time(int(task), int(w.machine[task])))
 	place += slices.Index(l.tasks[place:], task)
 	l.tasks, l.times = slices.Delete(l.tasks, place, place+1), slices.Delete(l.times, place, place+1)
 	l.sum(place)
 
-	l, w.machine[task] = &w.lines[to], to
+	l, w.machine[task] = &w.stacks[to], to
 	time := w.Time(int(task), int(to))
 	_, place = l.added(time)
 	l.tasks, l.times = slices.Insert(l.tasks, place, task), slices.Insert(l.times, place, time)

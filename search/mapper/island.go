@@ -18,13 +18,13 @@ const (
 
 // island is an assignment that dives improve, and that may break limits. A dive is kept unless it costs much more.
 type island struct {
-	standing
+	assessment
 	record float64 // its least merit since it started
 	idle   int64   // iterations since that
 	owed   int64   // to dives over few machines, since the last over all
 }
 
-type standing struct {
+type assessment struct {
 	machine []int32
 	waste   []float64 // the worth of each machine's idle time, or the penalty on its overload
 	merit   float64   // the cost and the penalties
@@ -63,8 +63,8 @@ func (t *thrift) hottest() float64 {
 	return hottest
 }
 
-func (t *thrift) assess(machine []int32) standing {
-	s, work := standing{machine: machine, waste: make([]float64, t.Machines), within: true}, make([]float64, t.Machines)
+func (t *thrift) assess(machine []int32) assessment {
+	s, work := assessment{machine: machine, waste: make([]float64, t.Machines), within: true}, make([]float64, t.Machines)
 	for task, m := range machine {
 		time := t.Time(task, int(m))
 		s.merit += t.Cost(task, int(m), time)
@@ -93,7 +93,7 @@ func (t *thrift) explore(w *saver, task engine.Task) (best found, used int64) {
 			is.record, is.idle = next.merit, 0
 		}
 		if restart || next.merit <= is.merit-float64(t.heat*math.Log(1-task.Random.Uniform())) {
-			is.standing = next
+			is.assessment = next
 		}
 	}
 	afresh := is.machine == nil
@@ -104,7 +104,7 @@ func (t *thrift) explore(w *saver, task engine.Task) (best found, used int64) {
 		stale := is.idle > patience*int64(t.Tasks)
 		// One dive opens only a part of many tasks, so those over all machines then take up to half the work.
 		whole := afresh || stale || t.Tasks > mostOpen*t.Machines && is.owed <= 0
-		dived, work := w.dive.search(t, task.Random, &is.standing, whole, (task.Limit-used)/2)
+		dived, work := w.dive.search(t, task.Random, &is.assessment, whole, (task.Limit-used)/2)
 		used, is.idle, is.owed, afresh = used+work, is.idle+work, is.owed-work, false
 		if whole {
 			is.owed = work

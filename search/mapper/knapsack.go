@@ -18,7 +18,7 @@ type knapsack struct {
 
 // item is a bid in its knapsack's table.
 type item struct {
-	bid   *bid
+	bid   *offering
 	cells int
 	part  float32 // the chance that the task comes, by what the other machines say
 }
@@ -34,7 +34,7 @@ func (d *dive) gather(k *knapsack) (total float64) {
 		switch o := &d.open[b.open]; {
 		case o.live == 0 || b.leaning == 0:
 		case o.live == 1:
-			d.place(o, b)
+			d.settle(o, b)
 		case b.time > k.room:
 			b.leaning, o.live = 0, o.live-1
 		default:

@@ -66,6 +66,10 @@ const (
 	beamMachines = 128
 	// iterationTime is about what an iteration takes, in nanoseconds.
 	iterationTime = 8000
+	// An iteration is also loading so many tasks into a walk, settling so many for a beam, or so many cells of an outlook.
+	loadedPerIteration, settledPerIteration, outlookPerIteration = 40, 6, 4000
+	// tasksPerMove sizes a walk.
+	tasksPerMove = 4
 )
 
 // makespan is the search for that objective.
@@ -105,8 +109,8 @@ func (m *makespan) improve(n int, begin func(*worker, engine.Task) ([]int32, int
 		}
 		w := m.workers[t.Worker]
 		from, used := begin(w, t)
-		used += int64(m.Tasks / 40) // for setting up
-		machine, moves := w.walker.walk(m, t.Random, m.find(from), min(t.Limit, max(shortestWalk, int64(m.Tasks/4))))
+		used += int64(m.Tasks / loadedPerIteration)
+		machine, moves := w.walker.walk(m, t.Random, m.find(from), min(t.Limit, max(shortestWalk, int64(m.Tasks/tasksPerMove))))
 		if f := m.find(machine); f.cost < m.cost {
 			return found{slices.Clone(machine), f.cost}, min(t.Limit, used+moves)
 		}
@@ -127,11 +131,11 @@ func (m *makespan) begin(w *worker, t engine.Task, round int) ([]int32, int64) {
 	if t.Number >= m.beams {
 		return m.best, 0
 	}
-	o, prepared := newOutlook(m.drawPart(t.Random, pinning(t.Number*int(pinnings)/m.beams))), int64(m.Tasks/6)
+	o, prepared := newOutlook(m.drawPart(t.Random, pinning(t.Number*int(pinnings)/m.beams))), int64(m.Tasks/settledPerIteration)
 	if o == nil {
 		return m.best, prepared
 	}
-	prepared += int64(len(o.steps) * m.Machines * m.Machines / 4000)
+	prepared += int64(len(o.steps) * m.Machines * m.Machines / outlookPerIteration)
 	// Each beam is as wide as lets the budget allow so many. The first are narrow, so that good answers come early.
 	const leastBeams, leastRounds, narrowest, widest, mostStates = 150, 6, 128, 1 << 15, 1 << 23
 	iterations := min(float64(m.run.Forecast(iterationTime))/float64(max(leastBeams, leastRounds*m.beams)), float64(t.Limit))

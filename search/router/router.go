@@ -118,7 +118,7 @@ func (r *Router) Solve(ctx context.Context, rate float64) (*Split, error) {
 	r.split.MeanTime, r.split.Marginal = final.time/rate, (final.least+final.most)/2
 	r.split.Residual = max(0, final.most-final.least) / 2 / r.split.Marginal
 	r.scale = 1 / rate
-	r.pass((*worker).share)
+	r.pass((*worker).setShares)
 	return &r.split, nil
 }
 

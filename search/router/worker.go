@@ -115,8 +115,8 @@ func (w *worker) settle(from, to int) {
 	})
 }
 
-// share sets each share to scale times the rate.
-func (w *worker) share(from, to int) {
+// setShares sets each share to scale times the rate.
+func (w *worker) setShares(from, to int) {
 	for site := from; site < to; site++ {
 		w.split.Share[site] = w.scale * w.split.Rate[site]
 	}

@@ -87,6 +87,7 @@ const (
 	copies       = 2
 	longestStage = 200e6 // nanoseconds, so that the heat follows the clock
 	growth       = 12    // from one annealing to the next
+	leastInRound = 4     // sweeps, beside which loading a copy costs little
 	leastSweeps  = 300   // that are worth an annealing
 )
 
@@ -125,7 +126,7 @@ func (a *annealer) improve() {
 		}
 	}
 	cool := a.cooling(min(1, (spent-a.from)/(a.to-a.from)+1.0/stages))
-	stage := int64(max(4, min(sweeps*(a.to-a.from)/stages/2, longestStage/float64(a.pace.sweep*a.pace.move))))
+	stage := int64(max(leastInRound, min(sweeps*(a.to-a.from)/stages/2, longestStage/float64(a.pace.sweep*a.pace.move))))
 	results := make([][2]graph.Solution, tasks)
 	a.round(tasks, func(w *walker, task int, limit int64) int64 {
 		current := a.current.Clone()

@@ -18,6 +18,20 @@ const (
 // The share of the time that goes to a proof.
 const likelyProof, askedProof, possibleProof = 0.8, 0.5, 0.15
 
+// About what steps take, in nanoseconds. They weigh one kind of step against another, and size the default budget.
+const (
+	moveTime, moveTimeEach       = 400, 3   // of a tabu move, and further for each operation
+	dueMoveTime, dueMoveTimeEach = 1000, 12 // the same under the other objectives
+	flexibleMoves                = 3        // times as long
+	listMoveTime                 = 300      // without its decoding
+	swapTime, swapTimeEach       = 100, 20  // of a step of relinking, and further for each machine
+
+	// For each operation:
+	sweepTime, flexibleSweepTime, setupSweepTime = 60, 110, 90
+	decodeTime, calendarTime                     = 40, 20
+	crewTime, needTime                           = 60, 40 // to decode one with second resources, and further for each
+)
+
 // pace guesses what the steps of a search will cost. It reads no clock, so it sizes a search the same way everywhere.
 type pace struct {
 	ops              int64
@@ -29,24 +43,24 @@ type pace struct {
 }
 
 func newPace(s *graph.Shop, proof bool) pace {
-	p := pace{ops: int64(s.Len()), node: 1 + exact.NodeTime(s), swap: 100 + 20*int64(s.Machines()), exact: proof}
-	p.move = 400 + 3*min(p.ops, largestMove)
+	p := pace{ops: int64(s.Len()), node: 1 + exact.NodeTime(s), swap: swapTime + swapTimeEach*int64(s.Machines()), exact: proof}
+	p.move = moveTime + moveTimeEach*min(p.ops, largestMove)
 	switch {
 	case s.Objective != shop.Makespan:
-		p.move = 1000 + 12*min(p.ops, largestMove)
+		p.move = dueMoveTime + dueMoveTimeEach*min(p.ops, largestMove)
 	case s.Flexible:
-		p.move *= 3
+		p.move *= flexibleMoves
 	}
-	sweep := 60 * p.ops
+	sweep := sweepTime * p.ops
 	if s.Flexible {
-		sweep = 110 * p.ops
+		sweep = flexibleSweepTime * p.ops
 	}
 	if s.Timed { // a move times the whole shop, and so does a sweep
-		p.move = 300 + decoding(s)*p.ops
+		p.move = listMoveTime + decoding(s)*p.ops
 		sweep += p.move
 	}
 	if s.Problem().HasSetups() {
-		sweep += 90 * p.ops
+		sweep += setupSweepTime * p.ops
 	}
 	p.slowness = slowness(s)
 	p.sweep = 1 + sweep/p.move
@@ -74,18 +88,21 @@ func slowness(s *graph.Shop) float64 {
 
 // decoding is the nanoseconds that a decoder takes for an operation.
 func decoding(s *graph.Shop) int64 {
-	p, each := s.Problem(), int64(40)
+	p, each := s.Problem(), int64(decodeTime)
 	if p.HasCalendars() {
-		each += 20
+		each += calendarTime
 	}
 	for c := range int32(len(p.Choices.Needs)) {
-		each = max(each, 60+40*int64(len(p.Needs(c))))
+		each = max(each, crewTime+needTime*int64(len(p.Needs(c))))
 	}
 	return each
 }
 
 // swaps is the most steps of a relinking path. They count as no iterations, so they must not outlast the walk that follows.
-func (p *pace) swaps(walk int64) int { return int(min(50*p.ops, walk*p.move/p.swap)) }
+func (p *pace) swaps(walk int64) int {
+	const mostForEach = 50 // operation
+	return int(min(mostForEach*p.ops, walk*p.move/p.swap))
+}
 
 // defaultIterations is a few seconds' work for one core, or minutes' for a proof. A small shop gets less.
 func (p *pace) defaultIterations() int64 {

@@ -6,13 +6,16 @@ import (
 	"github.com/gridsched/gridsched/kernel/graph"
 )
 
+// pathParts is the length of the path between two parents, over the way that a child goes.
+const pathParts = 3
+
 // relink loads a solution a third of the way from one to another. It takes that share of
 // the machines from the second, and then swaps neighbours that the second has the other way round, in random order.
 // What the two agree on stays.
 func (w *walker) relink(from, to *member, mostSwaps int) {
 	start := graph.Solution{Order: from.Order, Machine: slices.Clone(from.Machine)}
 	for op := 0; w.shop.Flexible && op < w.shop.Len(); op++ {
-		if w.random.Below(3) == 0 {
+		if w.random.Below(pathParts) == 0 {
 			start.Machine[op] = to.Machine[op]
 		}
 	}
@@ -24,7 +27,7 @@ func (w *walker) relink(from, to *member, mostSwaps int) {
 		apart += int(max(index-goal[machine], goal[machine]-index))
 		rank[op], goal[machine] = int32(i), goal[machine]+1
 	}
-	swaps := min(apart/6, mostSwaps)
+	swaps := min(apart/2/pathParts, mostSwaps)
 	for misses := 0; swaps > 0 && misses < w.Len(); misses++ {
 		op := int32(w.random.Below(w.Len()))
 		if machine, index := w.Place(op); index > 0 && rank[w.Sequence(machine)[index-1]] > rank[op] {

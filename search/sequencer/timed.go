@@ -13,7 +13,9 @@ import (
 // operation gets thousands of moves, and only polishes their result with a few dozen.
 func (s *solver) listShare() float64 {
 	each := float64(s.run.Forecast(s.pace.move)) / float64(s.Len())
-	return max(0.1, min(0.85, math.Log10(1+each/10)/3.5))
+	const least, most = 0.1, 0.85
+	const fewMoves, decades = 10, 3.5 // the share grows from 0 to 1 over so many tenfolds of those
+	return max(least, min(most, math.Log10(1+each/fewMoves)/decades))
 }
 
 // listHeat is the temperature, in mean durations, once a part of the moves on a list is done. A longer share may start hotter.
@@ -29,12 +31,13 @@ func (s *solver) listHeat(share, done float64) float64 {
 // one while it has other work. If that is better than w.best, it replaces it. It returns the sweeps
 // that take as long.
 func (w *walker) staff(s graph.Solution) int64 {
+	const sweepsAsLong = 3
 	staffed := dispatch.Following(s).Solve(w.shop)
 	staffed.Cost = w.timer().Decode(staffed)
 	if staffed.Cost < w.best.Cost {
 		staffed.CopyTo(&w.best)
 	}
-	return 3
+	return sweepsAsLong
 }
 
 // shuffle anneals a solution in place on its list at one heat, and keeps the best that it meets in

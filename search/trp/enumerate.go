@@ -42,7 +42,7 @@ type enumerator struct {
 
 // best returns the order with the highest score, and among equals the first. If the run is interrupted, it returns the
 // best that it has seen.
-func (e *enumerator) best() order {
+func (e *enumerator) best() permutation {
 	n, length := e.n, suffixLength(e.n)
 	if e.suffixes[n] == nil {
 		for set := range uint(1) << n {
@@ -74,9 +74,9 @@ func (e *enumerator) best() order {
 	return best.order
 }
 
-// block is plays of the prefix, and room to take them through the suffix.
-type block struct {
-	orders []order // ascending
+// playBlock is plays of the prefix, and room to take them through the suffix.
+type playBlock struct {
+	orders []permutation // ascending
 	// plays[0] is after the prefix, and each further one after one more contender, whose second resource is then free
 	// at advanced. seconds has the second resource of each contender in the suffix, after the prefix.
 	plays    [1 + longestSuffix - ending]asm.Plays
@@ -86,14 +86,14 @@ type block struct {
 }
 
 // resize makes room for the given number of plays, or for as many as fit the cache.
-func (b *block) resize(tuning cpu.Tuning, plays int64) {
+func (b *playBlock) resize(tuning cpu.Tuning, plays int64) {
 	const bytesEach = 8 + 4*(3*len(b.plays)+len(b.advanced)+len(b.seconds))
 	b.size = wholeVectors(int(min(plays, int64(tuning.Tile(bytesEach)))))
 	if b.size <= cap(b.orders) {
 		return
 	}
 	row := func() []int32 { return make([]int32, b.size) }
-	b.orders = make([]order, 0, b.size)
+	b.orders = make([]permutation, 0, b.size)
 	for i := range b.plays {
 		b.plays[i] = asm.Plays{Clock: row(), Span: row(), Total: row()}
 	}
@@ -116,7 +116,7 @@ type shard struct {
 	play      play
 	suffixSet uint
 	suffix    []int
-	block     block
+	block     playBlock
 	_         cpu.Pad
 }
 
@@ -130,7 +130,7 @@ func (s *shard) search(suffix uint) {
 }
 
 // list goes on from a prefix with every order of the contenders in the set.
-func (s *shard) list(prefix order, set uint) {
+func (s *shard) list(prefix permutation, set uint) {
 	p := &s.play
 	if s.prune && set&(set-1) != 0 && len(s.suffix) > 0 && s.leastCost(p, set, s.suffixSet) > s.best.cost {
 		return
@@ -153,7 +153,7 @@ func (s *shard) list(prefix order, set uint) {
 }
 
 // add puts the play in the block.
-func (s *shard) add(prefix order) {
+func (s *shard) add(prefix permutation) {
 	b, p := &s.block, &s.play
 	lane, plays := len(b.orders), &b.plays[0]
 	b.orders, plays.Clock[lane], plays.Span[lane], plays.Total[lane] = append(b.orders, prefix), p.clock, p.span, p.total
@@ -197,7 +197,7 @@ type waiter struct {
 }
 
 // advance goes on from the plays at a depth, whose suffix begins with middle, with every order of the waiters.
-func (s *shard) advance(depth int, middle order, waiters []waiter) {
+func (s *shard) advance(depth int, middle permutation, waiters []waiter) {
 	if len(waiters) == ending {
 		s.finish(depth, middle, (*[ending]waiter)(waiters))
 		return
@@ -219,7 +219,7 @@ func (s *shard) advance(depth int, middle order, waiters []waiter) {
 	}
 }
 
-func (s *shard) finish(depth int, middle order, last *[ending]waiter) {
+func (s *shard) finish(depth int, middle permutation, last *[ending]waiter) {
 	e, plays := s.costing, s.block.plays[depth]
 	for k, w := range last {
 		e.Hops[k] = s.hops[w.contender]
@@ -251,7 +251,7 @@ func (s *shard) finish(depth int, middle order, last *[ending]waiter) {
 }
 
 // tryEndings scores each order that begins with head.
-func (s *shard) tryEndings(head order, last *[ending]waiter) {
+func (s *shard) tryEndings(head permutation, last *[ending]waiter) {
 	before := s.playOut(head, s.n-ending)
 	for _, places := range &[...][ending]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
 		p, o := before, head

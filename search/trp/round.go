@@ -28,18 +28,18 @@ type Terms struct {
 	Execution   float64 `json:"execution"`   // 1 / (1 + the mean wait over both hops)
 }
 
-// order lists contenders, four bits each, the first highest. Orders of equal length compare as they do in a dictionary.
-type order uint64
+// permutation lists contenders, four bits each, the first highest. Orders of equal length compare as they do in a dictionary.
+type permutation uint64
 
-func (o order) then(i int) order { return o<<4 | order(i) }
+func (o permutation) then(i int) permutation { return o<<4 | permutation(i) }
 
 // at is the contender in a place, of n.
-func (o order) at(place, n int) int { return int(o >> (4 * (n - 1 - place)) & 15) }
+func (o permutation) at(place, n int) int { return int(o >> (4 * (n - 1 - place)) & 15) }
 
 // scored is an order and its cost, which falls as its score rises.
 type scored struct {
 	cost  float32
-	order order
+	order permutation
 }
 
 func (s *scored) keepBetter(other scored) {
@@ -123,7 +123,7 @@ func (r *round) step(p *play, i int) {
 }
 
 // playOut lets the n contenders of an order go.
-func (r *round) playOut(o order, n int) play {
+func (r *round) playOut(o permutation, n int) play {
 	p := r.start
 	for place := range n {
 		r.step(&p, o.at(place, n))
@@ -131,18 +131,18 @@ func (r *round) playOut(o order, n int) play {
 	return p
 }
 
-func (r *round) score(o order) scored {
+func (r *round) score(o permutation) scored {
 	p := r.playOut(o, r.n)
 	return r.scoreOf(&p, o)
 }
 
-func (r *round) scoreOf(p *play, o order) scored {
+func (r *round) scoreOf(p *play, o permutation) scored {
 	return scored{asm.PlayCost(&r.costing, p.clock, p.span, p.total), o}
 }
 
 // guess is the better of two obvious orders.
 func (r *round) guess() scored {
-	var shortest, soonest order
+	var shortest, soonest permutation
 	for place := range r.n {
 		shortest, soonest = shortest.then(r.byHold[place]), soonest.then(r.byReady[place])
 	}
@@ -174,7 +174,7 @@ func (r *round) leastCost(p *play, sets ...uint) float32 {
 	return asm.PlayCost(&r.costing, clock, max(p.span, clock+after), p.total+alone+max(queued, late))
 }
 
-func (r *round) terms(o order) Terms {
+func (r *round) terms(o permutation) Terms {
 	p, n := r.playOut(o, r.n), float64(r.n)
 	return Terms{n / (float64(p.span) * r.scale), float64(r.costing.Busy) / float64(p.clock), 1 / (1 + float64(p.total)*r.scale/n)}
 }

@@ -78,7 +78,7 @@ func Solve(ctx context.Context, p *shop.Problem, options Options) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
-	bound, f := s.Bound(), newFloor(s, e)
+	bound, f := s.Bound(), newSimulation(s, e)
 	e.run.Raise(float64(s.Value(bound)))
 	solution := f.simulate()
 	e.run.Start(float64(s.Value(solution.Cost)))

@@ -87,7 +87,11 @@ func (i Instance) Case() Case {
 		}
 		return r
 	}, i.Name)
-	return Case{map[bool]string{false: "Shop", true: "Map"}[i.Matrix] + "/instance=" + name, allCores(), Quick, func(t *trial) error {
+	family := "Shop"
+	if i.Matrix {
+		family = "Map"
+	}
+	return Case{family + "/instance=" + name, allCores(), Quick, func(t *trial) error {
 		solve, err := i.open(t)
 		if err != nil {
 			return err

@@ -36,7 +36,7 @@ func mapCases() []Case {
 			return t.time(func() error { reference.Textbook(p, greedy.MinMin); return nil })
 		})
 		for _, name := range greedy.Names() {
-			add("Heuristics", "/method="+name, m, allCores(), map[bool]Needs{true: Time}[class == "c_hihi"], greedily(greedy.Heuristic(name)))
+			add("Heuristics", "/method="+name, m, allCores(), slowIf(class == "c_hihi"), greedily(greedy.Heuristic(name)))
 		}
 	}
 	for _, class := range []string{"c_hihi", "i_hihi", "s_hihi"} {

@@ -17,10 +17,10 @@ import (
 )
 
 func plannerCases() (cases []Case) {
-	for _, from := range []trace{
+	for _, from := range []namedWorkload{
 		generated("generated", 20_000, 1024, 3), generated("", 5000, 1024, 1).scaled("burst", batch.MaxTime), public("RICC"), public("CTC").scaled("CTC-x3", 3),
 	} {
-		c := from.on("Optimize", "", map[bool]Needs{true: Time}[from.name != "generated"], (*trial).optimize)
+		c := from.on("Optimize", "", slowIf(from.name != "generated"), (*trial).optimize)
 		c.Tunings = widthsAndCores()
 		cases = append(cases, c)
 	}

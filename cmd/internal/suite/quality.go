@@ -49,7 +49,7 @@ func (t *trial) compare(p *batch.Problem, other string, options planner.Options)
 
 // monthsCase compares tabu with EASY on each 30 days of some logs, from an empty machine, as an administrator with one month of history would.
 // It reports the geometric mean and the worst.
-func monthsCase(name string, traces ...trace) Case {
+func monthsCase(name string, traces ...namedWorkload) Case {
 	return Case{"Months/trace=" + name, oneCore(), traces[0].needs | Time, func(t *trial) error {
 		var months []*batch.Problem
 		for _, from := range traces {

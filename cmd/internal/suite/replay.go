@@ -20,23 +20,23 @@ import (
 	"github.com/gridsched/gridsched/search/policy"
 )
 
-// trace is a workload for the cases.
-type trace struct {
+// namedWorkload is a workload for the cases.
+type namedWorkload struct {
 	name  string
 	needs Needs
 	load  func(*trial) (*batch.Problem, error)
 }
 
-func generated(name string, jobs int, procs int32, load float64) trace {
-	return trace{name, Quick, func(*trial) (*batch.Problem, error) {
+func generated(name string, jobs int, procs int32, load float64) namedWorkload {
+	return namedWorkload{name, Quick, func(*trial) (*batch.Problem, error) {
 		return workload.Generate(workload.Options{Jobs: jobs, Users: 1 + min(jobs/20, 200), Procs: procs, Load: load, Seed: 1})
 	}}
 }
 
 // public is a log of the Parallel Workloads Archive.
-func public(name string) trace {
+func public(name string) namedWorkload {
 	file := map[string]string{"KTH": "KTH-SP2-filtered", "SDSC": "SDSC-SP2-derived", "CTC": "CTC-SP2-derived", "RICC": "RICC-2010-2", "Curie": "CEA-Curie-early", "MetaCentrum": "MetaCentrum-wagap-2013"}[name]
-	return trace{name, Data, func(t *trial) (p *batch.Problem, err error) {
+	return namedWorkload{name, Data, func(t *trial) (p *batch.Problem, err error) {
 		var machine clusters.Machine
 		if name == "MetaCentrum" {
 			machine, err = t.machine("metacentrum-2013.csv")
@@ -58,8 +58,8 @@ func (t *trial) machine(file string) (m clusters.Machine, err error) {
 }
 
 // then derives a workload.
-func (from trace) then(name string, change func(*trial, *batch.Problem) (*batch.Problem, error)) trace {
-	return trace{name, from.needs, func(t *trial) (*batch.Problem, error) {
+func (from namedWorkload) then(name string, change func(*trial, *batch.Problem) (*batch.Problem, error)) namedWorkload {
+	return namedWorkload{name, from.needs, func(t *trial) (*batch.Problem, error) {
 		p, err := from.load(t)
 		if err != nil {
 			return nil, err
@@ -68,12 +68,12 @@ func (from trace) then(name string, change func(*trial, *batch.Problem) (*batch.
 	}}
 }
 
-func (from trace) scaled(name string, load float64) trace {
+func (from namedWorkload) scaled(name string, load float64) namedWorkload {
 	return from.then(name, func(_ *trial, p *batch.Problem) (*batch.Problem, error) { return p.ScaleLoad(load) })
 }
 
 // first keeps so many jobs, on so many nodes or, for 0, on a pool.
-func (from trace) first(name string, jobs, nodes int) trace {
+func (from namedWorkload) first(name string, jobs, nodes int) namedWorkload {
 	return from.then(name, func(_ *trial, p *batch.Problem) (_ *batch.Problem, err error) {
 		if jobs < p.Jobs.Len() {
 			p, err = p.Window(p.Jobs.Submit[0], p.Jobs.Submit[jobs])
@@ -86,18 +86,18 @@ func (from trace) first(name string, jobs, nodes int) trace {
 }
 
 // packed keeps so many jobs, packed on nodes of so many cores.
-func (from trace) packed(jobs int, cores int32) trace {
+func (from namedWorkload) packed(jobs int, cores int32) namedWorkload {
 	return from.first("", jobs, 0).then(fmt.Sprint(from.name, "-by-", cores), func(_ *trial, p *batch.Problem) (*batch.Problem, error) {
 		return workload.Packed(p, cores)
 	})
 }
 
-func (from trace) unlimited() trace {
+func (from namedWorkload) unlimited() namedWorkload {
 	return from.then(from.name+"-unlimited", func(_ *trial, p *batch.Problem) (*batch.Problem, error) { return workload.Unlimited(p), nil })
 }
 
 // on makes a case of a workload.
-func (from trace) on(family, detail string, needs Needs, run func(*trial, *batch.Problem) error) Case {
+func (from namedWorkload) on(family, detail string, needs Needs, run func(*trial, *batch.Problem) error) Case {
 	return Case{family + "/trace=" + from.name + detail, oneCore(), from.needs | needs, func(t *trial) error {
 		p, err := from.load(t)
 		if err != nil {
@@ -109,8 +109,8 @@ func (from trace) on(family, detail string, needs Needs, run func(*trial, *batch
 
 func replayCases() (cases []Case) {
 	kth, ricc := public("KTH"), public("RICC")
-	for _, from := range []trace{generated("generated", 30_000, 256, 0.8), kth, public("SDSC"), public("CTC"), ricc} {
-		slow := map[bool]Needs{true: Time}[from.name == "RICC"]
+	for _, from := range []namedWorkload{generated("generated", 30_000, 256, 0.8), kth, public("SDSC"), public("CTC"), ricc} {
+		slow := slowIf(from.name == "RICC")
 		for _, name := range policy.Names() {
 			cases = append(cases, from.on("Replay", "/policy="+name, slow, func(t *trial, p *batch.Problem) error { return t.replay(p, name) }))
 			if plain := reference.Policies()[name]; plain != nil && (slow == Quick || name == "fcfs" || name == "easy") {
@@ -133,13 +133,13 @@ func replayCases() (cases []Case) {
 	for _, other := range []string{"easy", "saf"} {
 		cases = append(cases, curie.on("ReplayQuality", "/against="+other, Time, func(t *trial, p *batch.Problem) error { return t.compare(p, other, t.planner()) }))
 	}
-	grid := trace{"generated-806", Data, func(*trial) (*batch.Problem, error) {
+	grid := namedWorkload{"generated-806", Data, func(*trial) (*batch.Problem, error) {
 		return workload.Generate(workload.Options{Jobs: 5000, Users: 100, Procs: 152, Load: 5.3, Seed: 1})
 	}}.then("generated-806", func(t *trial, p *batch.Problem) (*batch.Problem, error) {
 		machine, err := t.machine("metacentrum-806.csv")
 		return &batch.Problem{Jobs: p.Jobs, Clusters: machine.Clusters}, err
 	})
-	compared := func(family string, needs Needs, policies string, traces ...trace) {
+	compared := func(family string, needs Needs, policies string, traces ...namedWorkload) {
 		for _, from := range traces {
 			for name := range strings.FieldsSeq(policies) {
 				cases = append(cases, from.on(family, "/policy="+name, needs, func(t *trial, p *batch.Problem) error { return t.replay(p, name) }))
@@ -149,12 +149,12 @@ func replayCases() (cases []Case) {
 	compared("Grid", Quick, "fcfs pbs mlfq tabu", grid, public("MetaCentrum"))
 	compared("Spread", Time, "easy conservative tabu",
 		kth.first("KTH-25", batch.MaxJobs, 25), kth.first("KTH-pool", batch.MaxJobs, 0), ricc.first("RICC-1024", 20_000, 1024), ricc.first("RICC-pool", 20_000, 0))
-	for _, from := range []trace{
+	for _, from := range []namedWorkload{
 		generated("generated", 10_000, 256, 0.7).packed(batch.MaxJobs, 8), kth.packed(batch.MaxJobs, 4), public("SDSC").packed(batch.MaxJobs, 8),
 		public("CTC").packed(batch.MaxJobs, 8), public("CTC").packed(batch.MaxJobs, 13), ricc.packed(40_000, 8), curie.packed(30_000, 16),
 		kth.packed(batch.MaxJobs, 4).unlimited(), public("SDSC").packed(batch.MaxJobs, 8).unlimited(),
 	} {
-		slow := map[bool]Needs{true: Time}[from.needs != Quick]
+		slow := slowIf(from.needs != Quick)
 		compared("Packed", slow, "easy tabu", from)
 		cases = append(cases, from.on("PackedQuality", "", slow, func(t *trial, p *batch.Problem) error { return t.compare(p, "easy", t.planner()) }))
 	}

@@ -20,11 +20,11 @@ import (
 
 // scaleCases take awkward shapes from text to text under the default budget, each at two sizes, ten times apart.
 func scaleCases() (cases []Case) {
-	reshaped := func(from trace, change func(*batch.Problem) *batch.Problem) trace {
+	reshaped := func(from namedWorkload, change func(*batch.Problem) *batch.Problem) namedWorkload {
 		return from.then(from.name, func(_ *trial, p *batch.Problem) (*batch.Problem, error) { return change(p), nil })
 	}
 	for _, jobs := range []int{100_000, 1_000_000} {
-		for _, from := range []trace{
+		for _, from := range []namedWorkload{
 			generated("steady", jobs, 256, 0.8), generated("", jobs, 4096, 1).scaled("burst", batch.MaxTime),
 			reshaped(generated("identical", jobs, 256, 3), workload.Identical), generated("wide", jobs, 100_000, 0.9),
 			reshaped(generated("narrow", jobs, 1, 90_000), func(p *batch.Problem) *batch.Problem { return workload.Narrowed(p, 1, 100_000) }),

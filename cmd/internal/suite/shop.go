@@ -15,8 +15,8 @@ import (
 	"github.com/gridsched/gridsched/search/trp"
 )
 
-// Provable names the classic shops whose proofs are timed.
-func Provable() []string {
+// provable names the classic shops whose proofs are timed.
+func provable() []string {
 	return []string{"la01", "la02", "la03", "la04", "la05", "la16", "la17", "la18", "la20", "ft10", "abz5", "abz6", "orb01", "orb02", "orb03"}
 }
 
@@ -117,7 +117,7 @@ func (t *trial) eachShop(names []string, visit func(Instance, *shop.Problem) err
 }
 
 func (t *trial) prove() error {
-	return t.eachShop(Provable(), func(i Instance, p *shop.Problem) error {
+	return t.eachShop(provable(), func(i Instance, p *shop.Problem) error {
 		found, err := t.sequence(p, sequencer.Options{Exact: true, Search: t.budget(search.Budget{})})
 		if err == nil && (!found.Optimal() || found.Cost != i.Best) {
 			err = fmt.Errorf("%s has the makespan %d and the bound %d, not %v", i.Name, found.Value, found.Bound, i.Best)

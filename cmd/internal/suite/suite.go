@@ -39,6 +39,13 @@ const (
 	Data  Needs = 2
 )
 
+func slowIf(slow bool) Needs {
+	if slow {
+		return Time
+	}
+	return Quick
+}
+
 // Cases lists the benchmarks.
 func Cases() []Case {
 	return slices.Concat(replayCases(), plannerCases(), teamCases(), shopCases(), mapCases(), costCases(), brokerCases(), groupCases(), siteCases(), scaleCases(), coreCases())

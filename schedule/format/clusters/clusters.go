@@ -18,12 +18,12 @@ import (
 type Machine struct {
 	Clusters batch.Clusters
 	Prices   []float64 // of a processor-hour on each cluster, or nil
-	layouts  []layout
+	layouts  []nodeSizes
 	names    map[string]bool
 }
 
-// layout gives a cluster's nodes, and the memory and GPUs of each, which are -1 if they are not known.
-type layout struct{ nodes, memory, gpus int64 }
+// nodeSizes gives a cluster's nodes, and the memory and GPUs of each, which are -1 if they are not known.
+type nodeSizes struct{ nodes, memory, gpus int64 }
 
 // ReadCSV reads the columns name and procs and, optionally, speed, price, nodes, memory_mb_per_node and gpus_per_node.
 func ReadCSV(r io.Reader, options ...table.Option) (Machine, error) {
@@ -45,7 +45,7 @@ func ReadCSV(r io.Reader, options ...table.Option) (Machine, error) {
 	err = table.Read(text, columns, func(row *table.Row) error {
 		name, procs, speed := row.Text("name"), row.Int("procs"), row.FloatOr("speed", 1)
 		row.Fail(m.addPrice(name, row))
-		return m.add(name, procs, speed, layout{row.IntOr("nodes", 1), row.IntOr("memory_mb_per_node", -1), row.IntOr("gpus_per_node", -1)})
+		return m.add(name, procs, speed, nodeSizes{row.IntOr("nodes", 1), row.IntOr("memory_mb_per_node", -1), row.IntOr("gpus_per_node", -1)})
 	}, options...)
 	return m, err
 }
@@ -65,7 +65,7 @@ func (m *Machine) addPrice(name string, row *table.Row) (err error) {
 }
 
 // add checks each cluster as it comes, so that an error can name its line.
-func (m *Machine) add(name string, procs int64, speed float64, l layout) error {
+func (m *Machine) add(name string, procs int64, speed float64, l nodeSizes) error {
 	switch {
 	case len(m.Clusters) == batch.MaxClusters:
 		return fmt.Errorf("there are more than %d clusters; merge those that are alike", batch.MaxClusters)
@@ -86,8 +86,8 @@ func (m *Machine) add(name string, procs int64, speed float64, l layout) error {
 // Nodes lists the nodes as CLUSTER/0 and on, with the processors shared out as evenly as they can be.
 // If some cluster gives memory, one that does not has no limit. If some gives GPUs, one that does not has none.
 func (m *Machine) Nodes() (nodes []batch.Node, err error) {
-	hasMemory := slices.ContainsFunc(m.layouts, func(l layout) bool { return l.memory >= 0 })
-	hasGPUs := slices.ContainsFunc(m.layouts, func(l layout) bool { return l.gpus >= 0 })
+	hasMemory := slices.ContainsFunc(m.layouts, func(l nodeSizes) bool { return l.memory >= 0 })
+	hasGPUs := slices.ContainsFunc(m.layouts, func(l nodeSizes) bool { return l.gpus >= 0 })
 	for i, c := range m.Clusters {
 		l := m.layouts[i]
 		if int64(len(nodes))+l.nodes > batch.MaxNodes {

@@ -31,7 +31,7 @@ func ReadMachines(r io.Reader) (Machine, error) {
 			return err
 		}
 		ratings, lineOf, highest = append(ratings, rating), append(lineOf, int64(number)), max(highest, rating)
-		return m.add(fields[1], procs, speed, layout{nodes, -1, -1})
+		return m.add(fields[1], procs, speed, nodeSizes{nodes, -1, -1})
 	})
 	if err != nil {
 		return m, err

@@ -26,7 +26,7 @@ func nodeColumns() table.Columns {
 // ReadNodes reads the column name and any of cpus, memory_mb and gpus, and optionally count, cluster and speed.
 // It returns the options that put a trace on those nodes. Nodes that list no CPUs have a processor for each GPU.
 func ReadNodes(r io.Reader, columns ...table.Option) (swf.Options, error) {
-	m := machine{lines: map[string]int{}, clusterNames: table.Spellings{}}
+	m := nodeTable{lines: map[string]int{}, clusterNames: table.Spellings{}}
 	err := table.Read(r, nodeColumns(), m.addRow, columns...)
 	if err != nil {
 		return swf.Options{}, err
@@ -42,15 +42,15 @@ func ReadNodes(r io.Reader, columns ...table.Option) (swf.Options, error) {
 	return m.Options, m.Clusters.Validate()
 }
 
-// machine gathers the rows of nodes.
-type machine struct {
+// nodeTable gathers the rows of nodes.
+type nodeTable struct {
 	swf.Options
 	lines              map[string]int // by name
 	clusterNames       table.Spellings
 	hasMemory, hasGPUs bool
 }
 
-func (m *machine) addRow(row *table.Row) error {
+func (m *nodeTable) addRow(row *table.Row) error {
 	name, copies := row.Text("name"), row.IntOr("count", 1)
 	cpus, memory, gpus := count(row, "cpus"), megabytes(row), count(row, "gpus")
 	if m.Nodes == nil {
@@ -87,7 +87,7 @@ func (m *machine) addRow(row *table.Row) error {
 }
 
 // grow adds processors to a node's cluster.
-func (m *machine) grow(node batch.Node, procs int64) error {
+func (m *nodeTable) grow(node batch.Node, procs int64) error {
 	i := slices.IndexFunc(m.Clusters, func(c batch.Cluster) bool { return c.Name == node.Cluster })
 	if i < 0 {
 		i, m.Clusters = len(m.Clusters), append(m.Clusters, batch.Cluster{Name: node.Cluster, Speed: node.Speed})

@@ -6,8 +6,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-// packer settles what a job leaves open about its nodes. It may have none.
-type packer struct {
+// nodeCounter settles what a job leaves open about its nodes. It may have none.
+type nodeCounter struct {
 	batch.Placement
 	kinds    []batch.Resources // the distinct nodes
 	smallest int64             // the fewest processors of a node
@@ -19,8 +19,8 @@ type size struct {
 	demand batch.Demand
 }
 
-func newPacker(nodes []batch.Node) *packer {
-	p := &packer{Nodes: nodes, fewest: map[size]int32{}}
+func newPacker(nodes []batch.Node) *nodeCounter {
+	p := &nodeCounter{Nodes: nodes, fewest: map[size]int32{}}
 	seen := map[[3]int64]bool{}
 	for _, node := range nodes {
 		has := node.Resources
@@ -36,12 +36,12 @@ func newPacker(nodes []batch.Node) *packer {
 }
 
 // wholeNodes is the processors of a job that gives at most a node count.
-func (p *packer) wholeNodes(nodes int32) int32 {
+func (p *nodeCounter) wholeNodes(nodes int32) int32 {
 	return int32(min(max(int64(nodes)*max(p.smallest, 1), 1), batch.MaxProcs+1))
 }
 
 // fewestNodes is the least count over which a job can be divided evenly, or 0 if there is none.
-func (p *packer) fewestNodes(procs int32, demand batch.Demand) int32 {
+func (p *nodeCounter) fewestNodes(procs int32, demand batch.Demand) int32 {
 	if p.Nodes == nil || procs < 1 {
 		return 0
 	}
@@ -61,7 +61,7 @@ func (p *packer) fewestNodes(procs int32, demand batch.Demand) int32 {
 }
 
 // counts lists, in order, how many nodes of each kind would hold a total. More nodes become large enough only at these.
-func (p *packer) counts(total batch.Resources) (counts []int32) {
+func (p *nodeCounter) counts(total batch.Resources) (counts []int32) {
 	for _, kind := range p.kinds {
 		var nodes int64
 		for name, amount := range total {

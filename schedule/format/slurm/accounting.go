@@ -61,12 +61,12 @@ func ReadAccounting(r io.Reader, options swf.Options, zone *time.Location) (*bat
 type accountingReader struct {
 	parser
 	log            *swf.Log
-	runs           []run
+	runs           []accountedRun
 	elapsed, limit string // the Key of the columns that give them
 }
 
-// run is a row that is no step.
-type run struct {
+// accountedRun is a row that is no step.
+type accountedRun struct {
 	swf.Entry
 	line             int
 	submitted, start int64 // Entry.Submit is when it became eligible
@@ -85,7 +85,7 @@ func (a *accountingReader) readRow(row *table.Row) error {
 		return a.err
 	}
 	cpus, tres := row.Optional("ncpus", "alloccpus", "reqcpus"), row.Optional("alloctres", "reqtres")
-	r := run{line: row.Line, ID: strings.Clone(id), User: a.log.User(row.Optional("user", "uid")), Estimate: a.timeLimit(row),
+	r := accountedRun{line: row.Line, ID: strings.Clone(id), User: a.log.User(row.Optional("user", "uid")), Estimate: a.timeLimit(row),
 		Origin: a.log.Origin(batch.Origin{
 			User: row.Optional("user", "uid"), Account: row.Optional("account"), Partition: row.Optional("partition"), QOS: row.Optional("qos"),
 		})}
@@ -113,7 +113,7 @@ func (a *accountingReader) timeLimit(row *table.Row) int64 {
 }
 
 // readTimes takes each time in the hour that repeats when clocks go back as the first that follows the time before it.
-func (a *accountingReader) readTimes(row *table.Row, r *run) {
+func (a *accountingReader) readTimes(row *table.Row, r *accountedRun) {
 	r.submitted, _ = a.time(row.Text("submit"))
 	r.Submit = r.submitted
 	start, started := a.moment(row.Optional("start"))
@@ -168,7 +168,7 @@ func (a *accountingReader) problem() (*batch.Problem, swf.Notes, error) {
 
 // distinct keeps one row for each run, and numbers the runs that share an id. An earlier export may show a run as
 // waiting, or as shorter than it became, so the longest stands.
-func distinct(runs []run) []run {
+func distinct(runs []accountedRun) []accountedRun {
 	first, shared := make(map[string]int, len(runs)), map[int][]int{}
 	for i, r := range runs {
 		earlier, seen := first[r.ID]
@@ -195,5 +195,5 @@ func distinct(runs []run) []run {
 			r.ID = fmt.Sprintf("%s#%d", r.ID, number)
 		}
 	}
-	return slices.DeleteFunc(runs, func(r run) bool { return r.line == 0 })
+	return slices.DeleteFunc(runs, func(r accountedRun) bool { return r.line == 0 })
 }

@@ -52,9 +52,9 @@ type builder struct {
 	now       int64
 	tasks     map[string][]string // the jobs that an id stands for in a dependency
 	ends      map[string]int64    // of the jobs that have started
-	holds     [][]hold            // on each node
+	holds     [][]nodeUse         // on each node
 	shapes    map[shapeKey]*shape
-	layouts   map[string]*layout
+	layouts   map[string]*eligibleNodes
 	features  map[string]bool // that the nodes have been tested for
 	hasMemory bool            // jobs hold memory, and do not just need a node that has it
 
@@ -77,7 +77,7 @@ func (c *Cluster) Rebuild() error {
 	}
 	b := builder{
 		Cluster: c, now: cmp.Or(c.Snapshot.Now, latest, time.Now().Unix()), tasks: map[string][]string{}, ends: map[string]int64{},
-		holds: make([][]hold, len(c.nodes)), shapes: map[shapeKey]*shape{}, layouts: map[string]*layout{}, features: map[string]bool{}, hasMemory: c.memoryIsConsumable(),
+		holds: make([][]nodeUse, len(c.nodes)), shapes: map[shapeKey]*shape{}, layouts: map[string]*eligibleNodes{}, features: map[string]bool{}, hasMemory: c.memoryIsConsumable(),
 	}
 	c.Snapshot = batch.Snapshot{Now: b.now}
 	c.outcome = outcome{rows: make(map[string]*Job, len(c.Jobs)), blocked: map[string]string{}, lags: map[string][]lag{}, warnings: slices.Clone(c.faults)}

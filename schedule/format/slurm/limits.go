@@ -9,8 +9,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-// member is a job of the snapshot, or a piece of a running one, as limits see it.
-type member struct {
+// limitedJob is a job of the snapshot, or a piece of a running one, as limits see it.
+type limitedJob struct {
 	*Job
 	limits  *[]string
 	running *batch.Running
@@ -18,20 +18,20 @@ type member struct {
 	isPiece bool // it follows the first of its job
 }
 
-func (m member) join(limit string) { *m.limits = append(slices.Clip(*m.limits), limit) }
+func (m limitedJob) join(limit string) { *m.limits = append(slices.Clip(*m.limits), limit) }
 
 // addLimits caps the jobs of associations, QOSs, arrays and licences. Where Slurm tells that a limit binds and its size was not read,
 // it is taken to be what is in use.
 func (b *builder) addLimits() {
-	var members []member
+	var members []limitedJob
 	for i := range b.Snapshot.Running {
 		r := &b.Snapshot.Running[i]
 		id, _, isPiece := strings.Cut(r.ID, "@")
-		members = append(members, member{Job: cmp.Or(b.rows[r.ID], b.rows[id]), limits: &r.Limits, running: r, isPiece: isPiece})
+		members = append(members, limitedJob{Job: cmp.Or(b.rows[r.ID], b.rows[id]), limits: &r.Limits, running: r, isPiece: isPiece})
 	}
 	for i := range b.Snapshot.Queue {
 		if q := &b.Snapshot.Queue[i]; !q.Held {
-			members = append(members, member{Job: b.rows[q.ID], limits: &q.Limits, queued: q})
+			members = append(members, limitedJob{Job: b.rows[q.ID], limits: &q.Limits, queued: q})
 		}
 	}
 	if len(b.associations)+len(b.qos) > 0 {
@@ -44,7 +44,7 @@ func (b *builder) addLimits() {
 }
 
 // limitAssociations makes a limit on jobs and one on resources of each, since only the first piece of a job counts as one.
-func (b *builder) limitAssociations(members []member) {
+func (b *builder) limitAssociations(members []limitedJob) {
 	type key struct {
 		batch.Origin
 		isPiece bool
@@ -81,8 +81,8 @@ func (b *builder) limitable(amounts batch.Resources) batch.Resources {
 }
 
 // guessLimits caps the jobs that wait for a limit at what their user's running jobs hold.
-func (b *builder) guessLimits(members []member) {
-	running, added := map[string][]member{}, map[string]bool{}
+func (b *builder) guessLimits(members []limitedJob) {
+	running, added := map[string][]limitedJob{}, map[string]bool{}
 	for _, m := range members {
 		if m.running != nil {
 			running[m.User] = append(running[m.User], m)
@@ -117,7 +117,7 @@ func (b *builder) guessLimits(members []member) {
 	}
 }
 
-func (b *builder) limitArrays(members []member) {
+func (b *builder) limitArrays(members []limitedJob) {
 	throttles, running := map[string]int{}, map[string]int{}
 	for _, m := range members {
 		switch {
@@ -141,11 +141,11 @@ func (b *builder) limitArrays(members []member) {
 
 // licensee is a job, and how many it takes of one licence.
 type licensee struct {
-	member
+	limitedJob
 	count int64
 }
 
-func (b *builder) limitLicences(members []member) {
+func (b *builder) limitLicences(members []limitedJob) {
 	var p parser
 	users := map[string][]licensee{}
 	for _, m := range members {
@@ -197,7 +197,7 @@ func (b *builder) limitLicence(name string, total int64, users []licensee) {
 	total = min(total, batch.MaxAmount)
 	parts := max(1, min(mostParts, batch.MaxAmount/max(total, 1)))
 	for _, u := range users {
-		each, shares := b.shareOf(u.member)
+		each, shares := b.shareOf(u.limitedJob)
 		(*each)[name] = max(1, min(u.count, total+1)*parts/shares)
 	}
 	for i := range b.Snapshot.Nodes {
@@ -208,7 +208,7 @@ func (b *builder) limitLicence(name string, total int64, users []licensee) {
 
 // shareOf gives a job amounts of its own, and returns them with the number of its shares.
 // An exclusive job would take all of a node's licences, so it takes all CPUs instead.
-func (b *builder) shareOf(m member) (each *batch.Resources, shares int64) {
+func (b *builder) shareOf(m limitedJob) (each *batch.Resources, shares int64) {
 	if r := m.running; r != nil {
 		r.PerNode = maps.Clone(r.PerNode)
 		return &r.PerNode, int64(len(r.Nodes))

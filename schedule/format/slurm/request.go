@@ -81,20 +81,20 @@ func (b *builder) choose(s *shape, key *shapeKey) {
 		!slices.ContainsFunc(s.Partitions, func(name string) bool { return b.Partitions[name] == nil || !b.Partitions[name].exclusive })
 }
 
-// layout sums up the nodes that a job may use.
-type layout struct {
+// eligibleNodes sums up the nodes that a job may use.
+type eligibleNodes struct {
 	largest     batch.Resources
 	leastMemory int64
 	grain       int64 // the fewest CPUs that Slurm hands out on any of them: a core, or a socket
 	threads     int64
 }
 
-func (b *builder) layoutOf(s *shape) *layout {
+func (b *builder) layoutOf(s *shape) *eligibleNodes {
 	key := fmt.Sprint(s.Partitions, s.Features, s.Avoid)
 	if b.layouts[key] != nil {
 		return b.layouts[key]
 	}
-	l, bySocket := &layout{largest: batch.Resources{}, grain: 1, threads: 1}, strings.Contains(strings.ToLower(b.Setting("SelectTypeParameters")), "cr_socket")
+	l, bySocket := &eligibleNodes{largest: batch.Resources{}, grain: 1, threads: 1}, strings.Contains(strings.ToLower(b.Setting("SelectTypeParameters")), "cr_socket")
 	for i, number := range s.nodes {
 		n := &b.nodes[number]
 		grain := n.threads
@@ -112,7 +112,7 @@ func (b *builder) layoutOf(s *shape) *layout {
 }
 
 // fewestNodes is how many of the largest nodes would hold a total.
-func (l *layout) fewestNodes(total batch.Resources) (nodes int64) {
+func (l *eligibleNodes) fewestNodes(total batch.Resources) (nodes int64) {
 	for name, amount := range total {
 		if l.largest[name] > 0 {
 			nodes = max(nodes, ceil.Div(amount, l.largest[name]))

@@ -10,8 +10,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/batch"
 )
 
-// hold is what a running job has of one node.
-type hold struct {
+// nodeUse is what a running job has of one node.
+type nodeUse struct {
 	amounts batch.Resources
 	end     int64
 }
@@ -126,7 +126,7 @@ func (b *builder) run(j *Job, numbers []int) {
 	parts := b.spread(j, numbers)
 	even := !slices.ContainsFunc(parts, func(part batch.Resources) bool { return !maps.Equal(part, parts[0]) })
 	for i, number := range numbers {
-		b.holds[number] = append(b.holds[number], hold{parts[i], max(r.End, b.now+1)})
+		b.holds[number] = append(b.holds[number], nodeUse{parts[i], max(r.End, b.now+1)})
 		r.Nodes, r.PerNode = append(r.Nodes, b.nodes[number].Name), parts[i]
 		if len(r.PerNode) == 0 {
 			r.Nodes = nil

@@ -11,13 +11,13 @@ import (
 type layout struct {
 	columns int
 	free    []int               // places
-	runs    []run               // one before each free column, and one after the last; some are empty
+	runs    []cellRun           // one before each free column, and one after the last; some are empty
 	shapes  []func(string) bool // by place; nil if the value does not matter
 	// lastShaped is the last column past free text that has a shape, or none. It shows most shifts at little cost.
-	lastShaped run
+	lastShaped cellRun
 }
 
-type run struct{ from, to int }
+type cellRun struct{ from, to int }
 
 var (
 	errMisfit    = errors.New("the row's values do not fit the header's columns")
@@ -30,19 +30,19 @@ func newLayout(names []string, columns Columns) layout {
 	for place, name := range names {
 		l.shapes[place] = columns.Shapes[name]
 		if slices.Contains(columns.FreeText, name) {
-			l.free, l.runs, from = append(l.free, place), append(l.runs, run{from, place}), place+1
+			l.free, l.runs, from = append(l.free, place), append(l.runs, cellRun{from, place}), place+1
 		} else if l.shapes[place] == nil && slices.Contains(columns.all(), name) {
 			l.shapes[place] = func(string) bool { return true }
 		}
 		if l.shapes[place] != nil && l.free != nil {
-			l.lastShaped = run{place, place + 1}
+			l.lastShaped = cellRun{place, place + 1}
 		}
 	}
-	l.runs = append(l.runs, run{from, len(names)})
+	l.runs = append(l.runs, cellRun{from, len(names)})
 	return l
 }
 
-func (l *layout) fits(fields []string, r run, shift int) bool {
+func (l *layout) fits(fields []string, r cellRun, shift int) bool {
 	for place := r.from; place < r.to; place++ {
 		if l.shapes[place] != nil && !l.shapes[place](unquote(strings.TrimSpace(fields[place+shift]))) {
 			return false

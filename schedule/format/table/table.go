@@ -99,7 +99,7 @@ func (r *rows) next() (err error) {
 			return format.At(r.Line+1, fmt.Errorf("the row is longer than %d bytes; check that this is the right file, and that its quotes are closed", format.MaxLine))
 		}
 		if err != nil {
-			return r.place(err)
+			return r.locate(err)
 		}
 		line, _ := r.records.FieldPos(0)
 		r.Line = r.line + line
@@ -110,8 +110,8 @@ func (r *rows) next() (err error) {
 	}
 }
 
-// place puts a failure to read a record on its line.
-func (r *rows) place(err error) error {
+// locate puts a failure to read a record on its line.
+func (r *rows) locate(err error) error {
 	parse, malformed := errors.AsType[*csv.ParseError](err)
 	switch {
 	case malformed:

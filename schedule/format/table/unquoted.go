@@ -113,7 +113,7 @@ func (u *unquoted) isScrap(fields []string) bool {
 		return false
 	}
 	first := slices.IndexFunc(u.shapes[:min(u.free[0], len(fields))], func(shape func(string) bool) bool { return shape != nil })
-	return len(fields) < 2 || first >= 0 && !u.fits(fields, run{first, first + 1}, 0)
+	return len(fields) < 2 || first >= 0 && !u.fits(fields, cellRun{first, first + 1}, 0)
 }
 
 func unquote(field string) string {

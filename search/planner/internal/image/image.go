@@ -14,34 +14,34 @@ import (
 	"unsafe"
 )
 
-// shape is how a type is copied: as runs of plain bytes, with the values that hold pointers between them.
-type shape struct {
-	runs  []run
-	links []link
+// copyPlan is how a type is copied: as runs of plain bytes, with the values that hold pointers between them.
+type copyPlan struct {
+	runs  []plainBytes
+	links []pointerField
 }
 
-type run struct{ offset, size uintptr }
+type plainBytes struct{ offset, size uintptr }
 
-type link struct {
+type pointerField struct {
 	offset uintptr
 	typ    reflect.Type
-	elem   *shape
-	key    *shape // of a map
+	elem   *copyPlan
+	key    *copyPlan // of a map
 }
 
-type shapes map[reflect.Type]*shape
+type shapes map[reflect.Type]*copyPlan
 
-func (all shapes) of(t reflect.Type) *shape {
+func (all shapes) of(t reflect.Type) *copyPlan {
 	s := all[t]
 	if s == nil {
-		s = new(shape)
+		s = new(copyPlan)
 		all[t] = s
 		all.add(s, t, 0)
 	}
 	return s
 }
 
-func (all shapes) add(s *shape, t reflect.Type, offset uintptr) {
+func (all shapes) add(s *copyPlan, t reflect.Type, offset uintptr) {
 	switch t.Kind() {
 	case reflect.Struct:
 		for field := range t.Fields() {
@@ -52,23 +52,23 @@ func (all shapes) add(s *shape, t reflect.Type, offset uintptr) {
 			all.add(s, t.Elem(), offset+i*t.Elem().Size())
 		}
 	case reflect.String:
-		s.links = append(s.links, link{offset: offset, typ: t})
+		s.links = append(s.links, pointerField{offset: offset, typ: t})
 	case reflect.Pointer, reflect.Slice:
-		s.links = append(s.links, link{offset: offset, typ: t, elem: all.of(t.Elem())})
+		s.links = append(s.links, pointerField{offset: offset, typ: t, elem: all.of(t.Elem())})
 	case reflect.Map:
-		s.links = append(s.links, link{offset, t, all.of(t.Elem()), all.of(t.Key())})
+		s.links = append(s.links, pointerField{offset, t, all.of(t.Elem()), all.of(t.Key())})
 	case reflect.Func, reflect.Chan, reflect.Interface:
 	default:
 		if last := len(s.runs) - 1; last >= 0 && s.runs[last].offset+s.runs[last].size == offset {
 			s.runs[last].size += t.Size()
 		} else {
-			s.runs = append(s.runs, run{offset, t.Size()})
+			s.runs = append(s.runs, plainBytes{offset, t.Size()})
 		}
 	}
 }
 
 // plain reports whether values of a size are one run, so that a slice of them is too.
-func (s *shape) plain(size uintptr) bool { return len(s.runs) == 1 && s.runs[0].size == size }
+func (s *copyPlan) plain(size uintptr) bool { return len(s.runs) == 1 && s.runs[0].size == size }
 
 func bytesAt(p unsafe.Pointer, offset, size uintptr) []byte {
 	return unsafe.Slice((*byte)(unsafe.Add(p, offset)), size)
@@ -116,12 +116,12 @@ type writer struct {
 
 type target struct {
 	address unsafe.Pointer
-	shape   *shape
+	shape   *copyPlan
 }
 
 func (w *writer) number(n int) { w.image = binary.AppendUvarint(w.image, uint64(n)) }
 
-func (w *writer) value(s *shape, p unsafe.Pointer) {
+func (w *writer) value(s *copyPlan, p unsafe.Pointer) {
 	for _, r := range s.runs {
 		w.image = append(w.image, bytesAt(p, r.offset, r.size)...)
 	}
@@ -130,7 +130,7 @@ func (w *writer) value(s *shape, p unsafe.Pointer) {
 	}
 }
 
-func (w *writer) link(l *link, p unsafe.Pointer) {
+func (w *writer) link(l *pointerField, p unsafe.Pointer) {
 	first := *(*unsafe.Pointer)(p)
 	if l.elem == nil {
 		w.number(len(*(*string)(p)))
@@ -193,7 +193,7 @@ func (r *reader) number() int {
 
 func (r *reader) fill(bytes []byte) { r.image = r.image[copy(bytes, r.image[:len(bytes)]):] }
 
-func (r *reader) value(s *shape, p unsafe.Pointer) {
+func (r *reader) value(s *copyPlan, p unsafe.Pointer) {
 	for _, run := range s.runs {
 		r.fill(bytesAt(p, run.offset, run.size))
 	}
@@ -202,7 +202,7 @@ func (r *reader) value(s *shape, p unsafe.Pointer) {
 	}
 }
 
-func (r *reader) link(l *link, p unsafe.Pointer) {
+func (r *reader) link(l *pointerField, p unsafe.Pointer) {
 	n := r.number()
 	if l.elem == nil {
 		*(*string)(p), r.image = string(r.image[:n]), r.image[n:]

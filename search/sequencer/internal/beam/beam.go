@@ -1,9 +1,9 @@
 // Package beam builds schedules for shops whose jobs are long and about as many as the machines. There, a machine that
 // picks the wrong job soon leaves another without work, and no later change wins that time back. So it dispatches many
-// floors side by side, lets each choice fork them, and keeps those whose machines have stood idle least. Where the flow
-// breaks down all the same, it goes back and passes that stretch with more floors.
+// partial schedules side by side, lets each choice fork them, and keeps those whose machines have stood idle least. Where the flow
+// breaks down all the same, it goes back and passes that stretch with more partial schedules.
 //
-// Unless it makes a detour, a floor starts the operation that has arrived last. That keeps the jobs that flow flowing,
+// Unless it makes a detour, a partial schedule starts the operation that has arrived last. That keeps the jobs that flow flowing,
 // and the others in reserve.
 package beam
 
@@ -16,21 +16,21 @@ import (
 )
 
 const (
-	startsPerLeg = 16 // of each floor, between two prunings
+	startsPerLeg = 16 // of each partial schedule, between two prunings
 	stretch      = 8  // mean durations, between two looks at the flow
-	margin       = 50 // a floor is dropped once it has idled for this part of a mean duration longer than the best
-	narrowest    = 16 // floors
+	margin       = 50 // a partial schedule is dropped once it has idled for this part of a mean duration longer than the best
+	narrowest    = 16 // partial schedules
 	widening     = 4
 	// The beam goes back by so many stretches, and by one more each time that it fails again.
 	retreat = 2
 	// It goes back too where the machines idle so many times more than so far, unless it is that wide already.
 	stumble, widestForStumble = 4, 16384
-	widestAtFirst             = 256     // a shop that does not flow from the start with so many floors never will
+	widestAtFirst             = 256     // a shop that does not flow from the start with so many partial schedules never will
 	lastPart                  = 20      // of the operations, in which machines may idle as the jobs run out
-	mostCells                 = 1 << 22 // of the floors together, in machines and jobs
+	mostCells                 = 1 << 22 // of the partial schedules together, in machines and jobs
 )
 
-type task struct {
+type beamOperation struct {
 	duration           int64
 	job, machine, next int32
 	enters             bool // it is the first of its job
@@ -41,16 +41,16 @@ type Beam struct {
 	shop     *graph.Shop
 	backward bool
 	mostIdle float64
-	tasks    []task
+	tasks    []beamOperation
 	entering []int32 // the first operation of each job; the longest job comes last, and so wins a tie
-	first    floor
+	first    partial
 
-	floors           []*floor   // the best first; none once the search has given up
-	passed           [][]*floor // the best few at the end of each stretch
+	partials         []*partial   // the best first; none once the search has given up
+	passed           [][]*partial // the best few at the end of each stretch
 	width, widenings int
 	trouble          int // the furthest stretch that has failed
 
-	spare []*floor
+	spare []*partial
 	seen  map[uint64]bool
 	work  int64
 }
@@ -61,8 +61,8 @@ func Suits(s *graph.Shop) bool { return !s.Flexible && s.Features == nil && s.Jo
 // New begins a search, from the start of time or from its end, for a schedule in which no greater share of the
 // machines than mostIdle stands idle for long.
 func New(s *graph.Shop, backward bool, mostIdle float64) *Beam {
-	b := &Beam{shop: s, backward: backward, mostIdle: mostIdle, width: narrowest, seen: map[uint64]bool{}, first: floor{
-		machines: slices.Repeat([]machine{{queue: none, op: none}}, s.Machines()), behind: make([]int32, s.Jobs()),
+	b := &Beam{shop: s, backward: backward, mostIdle: mostIdle, width: narrowest, seen: map[uint64]bool{}, first: partial{
+		machines: slices.Repeat([]machineState{{queue: none, op: none}}, s.Machines()), behind: make([]int32, s.Jobs()),
 	}}
 	back, onward := &s.Before, &s.After
 	if backward {
@@ -70,7 +70,7 @@ func New(s *graph.Shop, backward bool, mostIdle float64) *Beam {
 	}
 	for op := range int32(s.Len()) {
 		c := s.Choices(op)[0]
-		t := task{duration: c.Duration, job: s.Job[op], machine: c.From, next: none, enters: len(back.Of(op)) == 0}
+		t := beamOperation{duration: c.Duration, job: s.Job[op], machine: c.From, next: none, enters: len(back.Of(op)) == 0}
 		for _, next := range onward.Of(op) {
 			t.next = next
 		}
@@ -92,30 +92,30 @@ func New(s *graph.Shop, backward bool, mostIdle float64) *Beam {
 		}
 		b.first.events.Push(release, int32(i))
 	}
-	b.passed = [][]*floor{{&b.first}}
-	b.floors = b.forkAll(b.passed[0])
+	b.passed = [][]*partial{{&b.first}}
+	b.partials = b.forkAll(b.passed[0])
 	return b
 }
 
 // GaveUp reports whether the search has failed.
-func (b *Beam) GaveUp() bool { return b.floors == nil }
+func (b *Beam) GaveUp() bool { return b.partials == nil }
 
 // Done reports whether the search has a solution.
-func (b *Beam) Done() bool { return b.floors != nil && b.floors[0].started == b.shop.Len() }
+func (b *Beam) Done() bool { return b.partials != nil && b.partials[0].started == b.shop.Len() }
 
-// Search goes on for about so much work, and returns how much it was. Starting an operation on one floor counts 1.
+// Search goes on for about so much work, and returns how much it was. Starting an operation on one partial schedule counts 1.
 func (b *Beam) Search(work int64) int64 {
 	for b.work = 0; b.work < work && !b.GaveUp() && !b.Done(); {
-		b.floors = b.prune(b.play(b.floors))
-		if from := b.passed[len(b.passed)-1][0]; b.floors[0].now >= from.now+stretch*b.shop.Typical && !b.Done() {
-			b.judge(from, b.floors[0])
+		b.partials = b.prune(b.play(b.partials))
+		if from := b.passed[len(b.passed)-1][0]; b.partials[0].now >= from.now+stretch*b.shop.Typical && !b.Done() {
+			b.judge(from, b.partials[0])
 		}
 	}
 	return b.work
 }
 
-// judge accepts the stretch between two floors, or goes back.
-func (b *Beam) judge(from, to *floor) {
+// judge accepts the stretch between two partial schedules, or goes back.
+func (b *Beam) judge(from, to *partial) {
 	s := b.shop
 	idle := float64(to.idle-from.idle) / float64(to.now-from.now)
 	flows := idle <= b.mostIdle*float64(s.Machines())
@@ -123,18 +123,18 @@ func (b *Beam) judge(from, to *floor) {
 	runsOut := to.started > s.Len()-s.Len()/lastPart && from.idle > 0
 	switch {
 	case flows && !stumbles || runsOut:
-		b.passed = append(b.passed, b.forkAll(b.floors[:min(len(b.floors), narrowest)]))
+		b.passed = append(b.passed, b.forkAll(b.partials[:min(len(b.partials), narrowest)]))
 		if len(b.passed) > b.trouble+1 {
 			b.width, b.widenings = narrowest, 0
 		}
 	case !b.mayWiden() || b.trouble == 1 && !flows && b.width >= widestAtFirst:
-		b.floors = nil
+		b.partials = nil
 	default:
 		b.trouble = max(b.trouble, len(b.passed))
 		b.passed = b.passed[:max(1, min(len(b.passed), b.trouble-retreat-b.widenings))]
 		b.width, b.widenings = b.width*widening, b.widenings+1
-		b.spare = append(b.spare, b.floors...)
-		b.floors = b.forkAll(b.passed[len(b.passed)-1])
+		b.spare = append(b.spare, b.partials...)
+		b.partials = b.forkAll(b.passed[len(b.passed)-1])
 	}
 }
 
@@ -142,9 +142,9 @@ func (b *Beam) mayWiden() bool {
 	return widening*b.width*(b.shop.Machines()+b.shop.Jobs()) <= mostCells
 }
 
-func (b *Beam) fork(f *floor) *floor {
+func (b *Beam) fork(f *partial) *partial {
 	const copiesPerStart = 64 // of a machine or job, in the time that a start takes
-	other := new(floor)
+	other := new(partial)
 	if n := len(b.spare); n > 0 {
 		other, b.spare = b.spare[n-1], b.spare[:n-1]
 	}
@@ -153,24 +153,24 @@ func (b *Beam) fork(f *floor) *floor {
 	return other
 }
 
-func (b *Beam) forkAll(floors []*floor) (forks []*floor) {
-	for _, f := range floors {
+func (b *Beam) forkAll(partials []*partial) (forks []*partial) {
+	for _, f := range partials {
 		forks = append(forks, b.fork(f))
 	}
 	return forks
 }
 
-// play takes floors, the best first, a little further. It adds those that fork from them and might be kept.
-func (b *Beam) play(floors []*floor) []*floor {
-	s, worst := b.shop, *floors[len(floors)-1]
-	until := floors[0].events[0].Key + max(1, s.Typical*startsPerLeg/int64(s.Machines()))
-	hasRoom := len(floors) < b.width
-	for i := 0; i < len(floors); i++ { // they grow
-		f := floors[i]
+// play takes partial schedules, the best first, a little further. It adds those that fork from them and might be kept.
+func (b *Beam) play(partials []*partial) []*partial {
+	s, worst := b.shop, *partials[len(partials)-1]
+	until := partials[0].events[0].Key + max(1, s.Typical*startsPerLeg/int64(s.Machines()))
+	hasRoom := len(partials) < b.width
+	for i := 0; i < len(partials); i++ { // they grow
+		f := partials[i]
 		idle := f.idle
 		for m := b.advance(f, until); m != none; m = b.advance(f, until) {
 			latest := f.machines[m].queue
-			for op := f.behind[b.tasks[latest].job]; op != none && len(floors) < 2*b.width; op = f.behind[b.tasks[op].job] {
+			for op := f.behind[b.tasks[latest].job]; op != none && len(partials) < 2*b.width; op = f.behind[b.tasks[op].job] {
 				detours := f.detours + 1
 				if b.tasks[op].enters { // few jobs begin out of turn, and many wait to
 					detours++
@@ -179,22 +179,22 @@ func (b *Beam) play(floors []*floor) []*floor {
 					fork := b.fork(f)
 					fork.detours, fork.last = detours, &detour{f.started, op, f.last}
 					b.start(fork, op)
-					floors = append(floors, fork)
+					partials = append(partials, fork)
 				}
 			}
 			b.start(f, latest)
 			b.work++
 		}
 	}
-	return floors
+	return partials
 }
 
-// prune keeps the best floors that differ.
-func (b *Beam) prune(floors []*floor) []*floor {
-	slices.SortStableFunc(floors, compare)
+// prune keeps the best partial schedules that differ.
+func (b *Beam) prune(partials []*partial) []*partial {
+	slices.SortStableFunc(partials, compare)
 	clear(b.seen)
-	kept, limit := floors[:0], floors[0].idle+b.shop.Typical/margin
-	for _, f := range floors {
+	kept, limit := partials[:0], partials[0].idle+b.shop.Typical/margin
+	for _, f := range partials {
 		if len(kept) < b.width && !b.seen[f.signature] && f.idle <= limit {
 			kept, b.seen[f.signature] = append(kept, f), true
 		} else {
@@ -204,10 +204,10 @@ func (b *Beam) prune(floors []*floor) []*floor {
 	return kept
 }
 
-// Solution dispatches once more, with the detours of the best floor. The search must be Done.
+// Solution dispatches once more, with the detours of the best partial schedule. The search must be Done.
 func (b *Beam) Solution() graph.Solution {
 	var detours []*detour
-	for last := b.floors[0].last; last != nil; last = last.earlier {
+	for last := b.partials[0].last; last != nil; last = last.earlier {
 		detours = append(detours, last)
 	}
 	f, solution := b.fork(&b.first), graph.Solution{Machine: make([]int32, b.shop.Len())}

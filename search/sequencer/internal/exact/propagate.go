@@ -110,8 +110,8 @@ func (st *state) hasRoom(machine, op int32, duration int64) bool {
 	return max(first+load+last, head+inside+tail) <= st.horizon
 }
 
-// task is a member of a machine as seen from one side.
-type task struct {
+// timeWindow is a member of a machine as seen from one side.
+type timeWindow struct {
 	start, duration, deadline int64
 	end                       int64 // scratch: the earliest end of a set of this task and later ones
 	raised                    int64
@@ -122,7 +122,7 @@ type task struct {
 func (st *state) filter(s *side, machine int32) bool {
 	tasks := st.tasks[:0]
 	for _, op := range st.members[machine] {
-		t := task{start: s.lead[op], duration: st.duration[op], deadline: st.horizon - s.other.lead[op], op: op}
+		t := timeWindow{start: s.lead[op], duration: st.duration[op], deadline: st.horizon - s.other.lead[op], op: op}
 		i := len(tasks)
 		for tasks = append(tasks, t); i > 0 && tasks[i-1].start > t.start; i-- {
 			tasks[i] = tasks[i-1]
@@ -146,7 +146,7 @@ func (st *state) filter(s *side, machine int32) bool {
 }
 
 // queueUp starts each task after all those that it was decided to follow or has no time to precede.
-func (st *state) queueUp(s *side, tasks []task) {
+func (st *state) queueUp(s *side, tasks []timeWindow) {
 	for i := range tasks {
 		t := &tasks[i]
 		for _, op := range s.other.arcs[t.op] {
@@ -167,7 +167,7 @@ func (st *state) queueUp(s *side, tasks []task) {
 
 // findEdges is edge finding for one deadline, on tasks in order of start. It returns false if those that are due by
 // then cannot make it. Any other task that would make some of them late must start after they end.
-func findEdges(tasks []task, deadline int64) bool {
+func findEdges(tasks []timeWindow, deadline int64) bool {
 	var work, end int64
 	for i := len(tasks) - 1; i >= 0; i-- {
 		t := &tasks[i]

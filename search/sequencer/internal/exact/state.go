@@ -34,7 +34,7 @@ type state struct {
 
 	dirty   []int32 // machines whose members have changed
 	isDirty []bool
-	tasks   []task
+	tasks   []timeWindow
 	decided []bool
 	ends    []int64
 	halted  bool // time ran out in the middle of a node, so its failure proves nothing

@@ -85,16 +85,16 @@ func (t *Tree) Bound(lower, upper int64) int64 {
 // Round searches on for solutions that cost less than limit. It returns the best that it finds, if any, and spends an
 // iteration for each node.
 func (t *Tree) Round(limit int64) (best graph.Solution, found bool, nodes int64) {
-	t.share()
+	t.balance()
 	workers := t.run.Workers(lanes, t.nodes*t.nodeTime)
 	for len(t.states) < workers {
 		t.states = append(t.states, newState(t.shop, t.run))
 	}
-	var dives [lanes]dive
+	var dives [lanes]descent
 	var failures [lanes][]int32
 	budget := min(t.nodes, (t.run.Left()+lanes-1)/lanes)
 	t.run.Round(lanes, t.nodes*t.nodeTime, func(worker, lane int) {
-		d := dive{state: t.states[worker], left: budget}
+		d := descent{state: t.states[worker], left: budget}
 		d.setUpper(limit)
 		copy(d.failures, t.failures)
 		t.open[lane] = d.search(t.open[lane])
@@ -118,8 +118,8 @@ func (t *Tree) Round(limit int64) (best graph.Solution, found bool, nodes int64)
 	return best, found, nodes
 }
 
-// share gives each idle lane the largest subtree of the lane that has most.
-func (t *Tree) share() {
+// balance gives each idle lane the largest subtree of the lane that has most.
+func (t *Tree) balance() {
 	next := 2 * t.nodes
 	if t.idled*mostIdle > lanes*t.nodes {
 		next = t.nodes / 2
@@ -143,8 +143,8 @@ func (t *Tree) share() {
 	}
 }
 
-// dive is one lane's work in one round.
-type dive struct {
+// descent is one lane's work in one round.
+type descent struct {
 	*state
 	left      int64
 	postponed []*branch // the deepest first
@@ -153,7 +153,7 @@ type dive struct {
 }
 
 // search explores subtrees, from the last, until its nodes are spent. It returns those that are left.
-func (d *dive) search(open []*branch) []*branch {
+func (d *descent) search(open []*branch) []*branch {
 	for len(open) > 0 && d.left > 0 && !d.halted {
 		b := open[len(open)-1]
 		open = open[:len(open)-1]
@@ -170,7 +170,7 @@ func (d *dive) search(open []*branch) []*branch {
 }
 
 // descend takes all decisions from the root to b.
-func (d *dive) descend(b *branch) bool {
+func (d *descent) descend(b *branch) bool {
 	if b == nil {
 		return true
 	}
@@ -179,7 +179,7 @@ func (d *dive) descend(b *branch) bool {
 }
 
 // explore searches below a node, given whether it has survived propagation.
-func (d *dive) explore(b *branch, alive bool) {
+func (d *descent) explore(b *branch, alive bool) {
 	if !alive {
 		if d.halted {
 			d.postponed = append(d.postponed, b)

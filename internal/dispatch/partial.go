@@ -14,8 +14,8 @@ import (
 	"github.com/gridsched/gridsched/schedule/shop"
 )
 
-// Floor is a schedule that grows by one operation at a time.
-type Floor struct {
+// Partial is a schedule that grows by one operation at a time.
+type Partial struct {
 	*graph.Shop
 	Ready []int64 // for each job, the end of its last booked operation
 	Next  []int32 // for each job, its first operation that is not booked
@@ -29,10 +29,10 @@ type Floor struct {
 	crews    []crew         // for each resource of the problem, if it has needs
 }
 
-// NewFloor returns a floor on which nothing is booked.
-func NewFloor(s *graph.Shop, rule Rule) *Floor {
+// NewPartial returns a partial schedule on which nothing is booked.
+func NewPartial(s *graph.Shop, rule Rule) *Partial {
 	resources := len(s.FirstMachine) - 1
-	f := &Floor{
+	f := &Partial{
 		Shop: s, rule: rule, Ready: slices.Clone(s.Release), Next: slices.Clone(s.First[:s.Jobs()]),
 		solution: graph.Solution{Order: make([]int32, 0, s.Len()), Machine: make([]int32, s.Len())},
 		route:    make([]graph.Choice, s.Len()), free: make([]heap.Heap, resources), drained: make([]int64, resources),
@@ -48,7 +48,7 @@ func NewFloor(s *graph.Shop, rule Rule) *Floor {
 }
 
 // Route chooses the resource of an operation that will be ready at about the given time.
-func (f *Floor) Route(op int32, ready int64) (resource int32) {
+func (f *Partial) Route(op int32, ready int64) (resource int32) {
 	least := int64(math.MaxInt64)
 	for _, c := range f.Choices(op) {
 		if cost := max(ready, f.drained[f.Resource[c.From]]) + (1+f.rule.Thrift)*c.Duration; cost < least {
@@ -65,15 +65,15 @@ func (f *Floor) Route(op int32, ready int64) (resource int32) {
 }
 
 // Routed returns the resource that Route chose for op, and its duration there.
-func (f *Floor) Routed(op int32) (resource int32, duration int64) {
+func (f *Partial) Routed(op int32) (resource int32, duration int64) {
 	return f.Resource[f.route[op].From], f.route[op].Duration
 }
 
 // Free is when the first instance of a resource is free.
-func (f *Floor) Free(resource int32) int64 { return f.free[resource][0].Key }
+func (f *Partial) Free(resource int32) int64 { return f.free[resource][0].Key }
 
 // Book starts a job's next operation, which has been routed, as early as it can.
-func (f *Floor) Book(job int32) {
+func (f *Partial) Book(job int32) {
 	op := f.Next[job]
 	resource, duration := f.Routed(op)
 	machine := f.free[resource][0].Item
@@ -93,18 +93,18 @@ func (f *Floor) Book(job int32) {
 }
 
 // Done reports whether all of a job is booked.
-func (f *Floor) Done(job int32) bool { return f.Next[job] == f.First[job+1] }
+func (f *Partial) Done(job int32) bool { return f.Next[job] == f.First[job+1] }
 
 // Solution returns the schedule, once every job is done.
-func (f *Floor) Solution() graph.Solution {
+func (f *Partial) Solution() graph.Solution {
 	f.solution.Cost = f.Cost(f.Ready)
 	return f.solution
 }
 
 // Priority ranks an operation that has been routed and is ready at the given time. The least goes first.
-type Priority func(f *Floor, op int32, ready int64) float64
+type Priority func(f *Partial, op int32, ready int64) float64
 
 // Rank is the rule's priority of op, as a heap's key.
-func (f *Floor) Rank(op int32, ready int64) int64 {
+func (f *Partial) Rank(op int32, ready int64) int64 {
 	return heap.FloatKey(f.rule.Priority(f, op, ready))
 }

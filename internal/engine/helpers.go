@@ -8,18 +8,18 @@ import (
 	"github.com/gridsched/gridsched/kernel/cpu"
 )
 
-// crew is the goroutines that help one run. They linger between rounds, since waking a sleeping thread takes as long
+// helpers are the goroutines that help one run. They linger between rounds, since waking a sleeping thread takes as long
 // as a short round does.
-type crew struct {
-	current   atomic.Pointer[round]
+type helpers struct {
+	current   atomic.Pointer[taskRound]
 	dismissed atomic.Bool
 	_         cpu.Pad
 	present   []*atomic.Bool // by worker, less one
-	helpers   sync.WaitGroup
+	running   sync.WaitGroup
 }
 
-// round is tasks that workers claim in order.
-type round struct {
+// taskRound is tasks that workers claim in order.
+type taskRound struct {
 	do             func(worker, task int)
 	workers, tasks int
 	finished       chan struct{}
@@ -30,14 +30,14 @@ type round struct {
 }
 
 // run works on a round as worker 0. It does not wait for helpers that come too late to claim a task.
-func (c *crew) run(r *round) {
-	c.current.Store(r)
+func (h *helpers) run(r *taskRound) {
+	h.current.Store(r)
 	for worker := 1; worker < r.workers; worker++ {
-		if worker > len(c.present) {
-			c.present = append(c.present, new(atomic.Bool))
+		if worker > len(h.present) {
+			h.present = append(h.present, new(atomic.Bool))
 		}
-		if present := c.present[worker-1]; present.CompareAndSwap(false, true) {
-			c.helpers.Go(func() { c.help(worker, present) })
+		if present := h.present[worker-1]; present.CompareAndSwap(false, true) {
+			h.running.Go(func() { h.help(worker, present) })
 		}
 	}
 	r.work(0)
@@ -47,29 +47,29 @@ func (c *crew) run(r *round) {
 }
 
 // help joins each round until none has come for a while.
-func (c *crew) help(worker int, present *atomic.Bool) {
-	for !c.dismissed.Load() {
-		last := c.current.Load()
+func (h *helpers) help(worker int, present *atomic.Bool) {
+	for !h.dismissed.Load() {
+		last := h.current.Load()
 		if worker < last.workers {
 			last.work(worker)
 		}
-		if linger(func() bool { return c.current.Load() != last || c.dismissed.Load() }) {
+		if linger(func() bool { return h.current.Load() != last || h.dismissed.Load() }) {
 			continue
 		}
 		present.Store(false)
-		if c.current.Load() == last || !present.CompareAndSwap(false, true) {
+		if h.current.Load() == last || !present.CompareAndSwap(false, true) {
 			return // no round has begun that counts on this goroutine
 		}
 	}
 }
 
 // dismiss returns once the helpers have.
-func (c *crew) dismiss() {
-	c.dismissed.Store(true)
-	c.helpers.Wait()
+func (h *helpers) dismiss() {
+	h.dismissed.Store(true)
+	h.running.Wait()
 }
 
-func (r *round) work(worker int) {
+func (r *taskRound) work(worker int) {
 	var done int64
 	for task := int(r.claimed.Add(1)) - 1; task < r.tasks; task = int(r.claimed.Add(1)) - 1 {
 		r.do(worker, task)

@@ -8,24 +8,24 @@ import (
 
 const none = -1
 
-// floor is a shop at one instant of dispatching.
-type floor struct {
+// partial is a shop at one instant of dispatching.
+type partial struct {
 	now      int64
 	events   heap.Heap // a job that enters or, as its complement, a machine that is free
 	stirred  []int32   // the machines that may start something now
-	machines []machine
+	machines []machineState
 	behind   []int32 // for each job that waits, the next operation in its queue
 
 	started int
 	idle    int64 // of all machines, while they have work left
 	waiting int64 // how many of them are idle now
-	// signature is the same for floors on which the same operations have started, and those in progress end together.
+	// signature is the same for partial schedules on which the same operations have started, and those in progress end together.
 	signature uint64
 	detours   int
 	last      *detour
 }
 
-type machine struct {
+type machineState struct {
 	queue int32 // of the operations that wait for it, the last to arrive
 	left  int32 // operations that have not started
 	op    int32 // in progress
@@ -38,15 +38,15 @@ type detour struct {
 	earlier *detour
 }
 
-func (f *floor) copyFrom(other *floor) {
+func (f *partial) copyFrom(other *partial) {
 	events, stirred, machines, behind := f.events[:0], f.stirred[:0], f.machines[:0], f.behind[:0]
 	*f = *other
 	f.events, f.stirred = append(events, other.events...), append(stirred, other.stirred...)
 	f.machines, f.behind = append(machines, other.machines...), append(behind, other.behind...)
 }
 
-// compare puts the floor with less idle time first, and among equals the one with fewer detours.
-func compare(a, b *floor) int { return cmp.Or(cmp.Compare(a.idle, b.idle), a.detours-b.detours) }
+// compare puts the partial schedule with less idle time first, and among equals the one with fewer detours.
+func compare(a, b *partial) int { return cmp.Or(cmp.Compare(a.idle, b.idle), a.detours-b.detours) }
 
 func hash(op int32, time int64) uint64 {
 	const golden = 0x9e3779b97f4a7c15
@@ -55,7 +55,7 @@ func hash(op int32, time int64) uint64 {
 }
 
 // advance runs on to the next machine that is free and wanted before a time, and returns it, or else none.
-func (b *Beam) advance(f *floor, until int64) int32 {
+func (b *Beam) advance(f *partial, until int64) int32 {
 	for {
 		for ; len(f.stirred) > 0; f.stirred = f.stirred[:len(f.stirred)-1] {
 			if m := f.stirred[len(f.stirred)-1]; f.machines[m].op == none && f.machines[m].queue != none {
@@ -76,7 +76,7 @@ func (b *Beam) advance(f *floor, until int64) int32 {
 	}
 }
 
-func (b *Beam) handle(f *floor, event int32) {
+func (b *Beam) handle(f *partial, event int32) {
 	var op int32
 	if event >= 0 {
 		op = b.entering[event]
@@ -93,7 +93,7 @@ func (b *Beam) handle(f *floor, event int32) {
 }
 
 // start takes an operation from its queue.
-func (b *Beam) start(f *floor, op int32) {
+func (b *Beam) start(f *partial, op int32) {
 	t := &b.tasks[op]
 	state := &f.machines[t.machine]
 	link := &state.queue

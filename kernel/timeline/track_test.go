@@ -51,3 +51,36 @@ func TestTrackEqualsSecondBySecond(t *testing.T) {
 		}
 	}
 }
+
+// A long track is judged a tile at a time by the bounds of its rows, and Times still looks at each step.
+func TestLackingAgreesWithTimesOnALongTrack(t *testing.T) {
+	var track Track
+	track.Reset([]int32{1000, 1000}, 0, asm.Plain)
+	random := rand.New(rand.NewPCG(1, 2))
+	draw := func(most int32) ([]Need, Span) {
+		from := random.Int32N(20_000)
+		return []Need{{Row: 0, Amount: 1 + random.Int32N(most)}, {Row: 1, Amount: 1 + random.Int32N(most)}}, Span{from, from + 1 + random.Int32N(5000)}
+	}
+	for range 600 {
+		needs, span := draw(16)
+		track.Add(span.From, span.Until, needs, -1)
+	}
+	lacked := 0
+	for range 2000 {
+		needs, span := draw(500)
+		lacking := track.Lacking(needs, span)
+		if lacking.Empty() != (track.Times(needs, span) > 0) {
+			t.Fatalf("%v in %v: lacking in %v", needs, span, lacking)
+		}
+		if lacking.Empty() {
+			continue
+		}
+		lacked++
+		if before := (Span{span.From, lacking.From}); track.Times(needs, lacking) > 0 || !before.Empty() && track.Times(needs, before) == 0 {
+			t.Fatalf("%v in %v: %v is not the first step that lacks them", needs, span, lacking)
+		}
+	}
+	if lacked < 200 || lacked > 1800 || track.Steps() < 2*tileSteps {
+		t.Errorf("%d queries lacked room, on %d steps", lacked, track.Steps())
+	}
+}

@@ -3,7 +3,6 @@
 package sites
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -106,12 +105,21 @@ func (p *Problem) Validate() error {
 	return nil
 }
 
-func (s Site) validate() error {
-	if s.MaxRate != nil && !(*s.MaxRate >= 0) {
-		return fmt.Errorf("site %.40q: %w", s.Name, CheckAmount("cap", *s.MaxRate))
+func (s *Site) validate() error {
+	err := CheckServers(int64(s.Servers), s.ServiceRate)
+	if err == nil {
+		err = CheckAmount("delay", s.Delay)
 	}
-	if err := cmp.Or(CheckServers(int64(s.Servers), s.ServiceRate), CheckAmount("delay", s.Delay), CheckAmount("background rate", s.Background),
-		CheckLoad(s.Background, float64(s.Servers)*s.ServiceRate)); err != nil {
+	if err == nil {
+		err = CheckAmount("background rate", s.Background)
+	}
+	if err == nil {
+		err = CheckLoad(s.Background, float64(s.Servers)*s.ServiceRate)
+	}
+	if s.MaxRate != nil && !(*s.MaxRate >= 0) {
+		err = CheckAmount("cap", *s.MaxRate)
+	}
+	if err != nil {
 		return fmt.Errorf("site %.40q: %w", s.Name, err)
 	}
 	return nil

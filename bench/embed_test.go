@@ -30,7 +30,7 @@ const module = "github.com/gridsched/gridsched/"
 
 // layers orders the folders. A package may link those of its own layer, and of lower ones.
 var layers = map[string]int{
-	"asm": 0, "schedule": 0, "internal/radix": 0, "internal/seats": 0,
+	"asm": 0, "schedule": 0, "internal/ceil": 0, "internal/radix": 0, "internal/seats": 0,
 	"kernel": 1,
 	"search": 2, "internal/engine": 2, "internal/dispatch": 2,
 	"bench": 3, "internal/reference": 3,
@@ -52,7 +52,7 @@ func TestImportsPointOneWayAndSolversLinkLittle(t *testing.T) {
 	if err != nil {
 		t.Skip("go list cannot run here: ", err)
 	}
-	embedded := regexp.MustCompile(`^` + module + `(asm|schedule|kernel|search|internal/(radix|seats|engine|dispatch)|bench/(sim|queuesim|workload))\b`)
+	embedded := regexp.MustCompile(`^` + module + `(asm|schedule|kernel|search|internal/(ceil|radix|seats|engine|dispatch)|bench/(sim|queuesim|workload))\b`)
 	allowed := regexp.MustCompile(`^([^./]*(/|$)|golang.org/x/(sync|sys|text)|gonum.org/v1/gonum|github.com/klauspost/cpuid)`)
 	for line := range strings.Lines(string(list)) {
 		paths := strings.Fields(line)

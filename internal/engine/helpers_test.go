@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -37,4 +38,15 @@ func TestEveryRoundGetsItsWorkersWhetherTheyLingeredOrLeft(t *testing.T) {
 		}
 		run.End()
 	})
+}
+
+// Solvers size their scratch by Workers before a round. The runtime may raise GOMAXPROCS in between, as a container's limit changes.
+func TestARunKeepsTheWorkersThatItBeganWith(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	run := Begin(t.Context(), &search.Options{}, 1)
+	defer run.End()
+	runtime.GOMAXPROCS(4)
+	if workers := run.Workers(8, 1e6); workers != 2 {
+		t.Errorf("the run has %d workers", workers)
+	}
 }

@@ -33,6 +33,7 @@ func Begin(ctx context.Context, options *search.Options, defaultIterations int64
 		run.budget.Iterations = math.MaxInt64
 	}
 	run.Default(defaultIterations)
+	run.tuning.Workers = run.tuning.Cores() // GOMAXPROCS may change, and solvers size their scratch before a round
 	if options.Workers == 1 {
 		run.trace, _ = ctx.Value(traceKey{}).(*Trace)
 	}
@@ -46,7 +47,7 @@ func (r *Run) Default(iterations int64) {
 	}
 }
 
-// Tuning is that of the options.
+// Tuning is that of the options, with the number of workers fixed.
 func (r *Run) Tuning() cpu.Tuning { return r.tuning }
 
 // Seed is that of the options.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/kernel/cpu"
 )
 
@@ -14,7 +15,7 @@ func (r *Run) Tasks(n int) int {
 		return n
 	}
 	cores := min(r.tuning.Cores(), mostWorkers)
-	return (n + cores - 1) / cores * cores
+	return ceil.Div(n, cores) * cores
 }
 
 // evenWidth is the number of workers that rounds under a budget of iterations are cut for. They cannot follow the
@@ -24,7 +25,7 @@ const evenWidth = 16
 // EvenTasks is Tasks for a round that loses nothing by having more: it also keeps workers busy under a budget of iterations.
 func (r *Run) EvenTasks(n int) int {
 	if r.budget.Time == 0 {
-		return (n + evenWidth - 1) / evenWidth * evenWidth
+		return ceil.Div(n, evenWidth) * evenWidth
 	}
 	return r.Tasks(n)
 }

@@ -3,6 +3,7 @@
 package sites
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -105,21 +106,12 @@ func (p *Problem) Validate() error {
 	return nil
 }
 
-func (s *Site) validate() error {
-	err := CheckServers(int64(s.Servers), s.ServiceRate)
-	if err == nil {
-		err = CheckAmount("delay", s.Delay)
-	}
-	if err == nil {
-		err = CheckAmount("background rate", s.Background)
-	}
-	if err == nil {
-		err = CheckLoad(s.Background, float64(s.Servers)*s.ServiceRate)
-	}
+func (s Site) validate() error {
 	if s.MaxRate != nil && !(*s.MaxRate >= 0) {
-		err = CheckAmount("cap", *s.MaxRate)
+		return fmt.Errorf("site %.40q: %w", s.Name, CheckAmount("cap", *s.MaxRate))
 	}
-	if err != nil {
+	if err := cmp.Or(CheckServers(int64(s.Servers), s.ServiceRate), CheckAmount("delay", s.Delay), CheckAmount("background rate", s.Background),
+		CheckLoad(s.Background, float64(s.Servers)*s.ServiceRate)); err != nil {
 		return fmt.Errorf("site %.40q: %w", s.Name, err)
 	}
 	return nil

@@ -45,11 +45,12 @@ func (t *tabuSearch) round(run *engine.Run, moves int, cutoff int64) []int64 {
 	for range moves {
 		t.moves, t.deltas = append(t.moves, t.propose()), append(t.deltas, untried)
 	}
-	workers := run.Workers(moves, int64(t.jobs*t.effort)*nanosecondsPerJob)
+	each := int64(t.jobs*t.effort) * nanosecondsPerJob
+	workers := run.Workers(moves, each)
 	for len(t.evaluators) < workers {
 		t.evaluators = append(t.evaluators, &evaluator{})
 	}
-	run.Round(moves, int64(t.jobs*t.effort)*nanosecondsPerJob, t.task)
+	run.Round(moves, each, t.task)
 	return t.deltas
 }
 

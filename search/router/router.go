@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gridsched/gridsched/internal/ceil"
 	"github.com/gridsched/gridsched/internal/engine"
 	"github.com/gridsched/gridsched/kernel/cpu"
 	"github.com/gridsched/gridsched/schedule/sites"
@@ -62,7 +63,7 @@ func New(p *sites.Problem, tuning cpu.Tuning) (*Router, error) {
 	row := func() []float64 { return make([]float64, n) }
 	r := &Router{
 		p: p, background: p.Background, caps: p.MaxRate, options: search.Options{Tuning: tuning}, split: Split{Rate: row(), Share: row(), Wait: row()},
-		low: row(), high: row(), trial: row(), idle: row(), sums: make([]sums, (n+chunk-1)/chunk), tile: chunk * chunks,
+		low: row(), high: row(), trial: row(), idle: row(), sums: make([]sums, ceil.Div(n, chunk)), tile: chunk * chunks,
 	}
 	if p.MaxRate != nil {
 		r.full = row()
@@ -213,7 +214,7 @@ func (r *Router) isFull(site int, rate float64) bool {
 	return r.caps != nil && rate >= r.caps[site]*(1-1e-9)
 }
 
-func (r *Router) tiles() int { return (r.p.Len() + r.tile - 1) / r.tile }
+func (r *Router) tiles() int { return ceil.Div(r.p.Len(), r.tile) }
 
 // pass runs a stage over all tiles, and adds up their chunks in order.
 func (r *Router) pass(stage func(w *worker, from, to int)) sums {
